@@ -1,0 +1,194 @@
+// The critical path, as the trace goes by. It listens to the trackers, and walks each stretch of a root as that ends.
+import type { Settings } from '../../options.js'
+import type { TraceEvent } from '../../parse/events.js'
+import type { TrackListener } from '../../track/ledger.js'
+import type { Cpu, OpenSlice, Thread } from '../../track/model.js'
+import type { Incomplete, LostRecord, StatsRecord, ThreadStateRecord } from '../../track/records.js'
+import { elapsed } from '../../track/time.js'
+import { Tracker } from '../../track/tracker.js'
+import type { Warnings } from '../../warnings.js'
+import { History } from './history.js'
+import { Roots } from './roots.js'
+import { Walker } from './walk.js'
+import type { Segment } from './walk.js'
+
+/** A run of a root, a wait (all from its switch-out to its next switch-in), or a chosen slice. */
+interface Stretch {
+  readonly kind: 'run' | 'wait' | 'slice'
+  readonly root: Thread
+  readonly start: number
+  end: number
+  readonly sliceName?: string
+  incomplete: Incomplete | undefined
+}
+
+export interface Episode extends Readonly<Stretch> {
+  readonly type: 'episode'
+  readonly segments: readonly Segment[]
+}
+
+export type PathItem = Episode | LostRecord | StatsRecord
+
+const MIN_PRUNE_INTERVAL = 4096
+
+export class PathAnalysis implements TrackListener {
+  readonly #settings: Settings
+  readonly #warnings: Warnings
+  readonly #tracker: Tracker
+  readonly #history = new History()
+  readonly #walker: Walker
+  readonly #roots: Roots
+  /** For each root, its wait so far, or after a run, an empty one that starts where the run ended. */
+  readonly #waits = new Map<Thread, Stretch>()
+  /** Walked after the event, when all that it closes is in the history. */
+  #ended: Stretch[] = []
+  #items: PathItem[] = []
+  #stats: StatsRecord | undefined
+  #hasSeenSlice: boolean = false
+  #pruneAtSize: number = MIN_PRUNE_INTERVAL
+  #now: number = -Infinity
+  #lastPruned: number = -Infinity
+
+  constructor(settings: Settings, warnings: Warnings) {
+    const { runnableFrom, binderRunnable } = settings
+    this.#settings = settings
+    this.#warnings = warnings
+    this.#tracker = new Tracker({ warnings, runnableFrom, binderRunnable, listener: this })
+    this.#walker = new Walker(this.#history, id => this.#tracker.cpu(id), settings)
+    this.#roots = new Roots(settings)
+  }
+
+  push(event: TraceEvent): void {
+    this.#tracker.push(event)
+    if (this.#ended.length > 0) this.#walkEnded()
+    if (this.#history.size >= this.#pruneAtSize) this.#prune()
+  }
+
+  end(): void {
+    for (const thread of this.#tracker.everyThread()) this.#roots.has(thread)
+    this.#tracker.end()
+    this.#walkEnded()
+    this.#takeNotices()
+    if (this.#stats) this.#items.push(this.#stats)
+    const { slice } = this.#settings
+    if (!this.#roots.hasSeenOne) this.#warnings.once('ROOT_NOT_FOUND', this.#roots.notFoundMessage())
+    else if (slice && !this.#hasSeenSlice)
+      this.#warnings.once('NO_MATCHING_SLICE', `no slice of a root thread matches ${String(slice)}`)
+  }
+
+  takeItems(): PathItem[] {
+    this.#takeNotices()
+    const items = this.#items
+    this.#items = []
+    return items
+  }
+
+  spanClosed(thread: Thread, record: ThreadStateRecord, end: number, waker: Thread | undefined): void {
+    this.#now = end
+    if (record.dur > 0) this.#history.spans.add(thread, { start: record.ts, end, facts: record, waker })
+    const isRun = record.state_class === 'running'
+    if (isRun) this.#roots.noteRun(thread, record.dur)
+    if (!this.#roots.has(thread) || this.#settings.slice) return this.#endWait(thread)
+
+    const wait = this.#waits.get(thread) ?? this.#startWait(thread, record.ts)
+    if (record.ts > wait.end) wait.incomplete = 'lost'
+    wait.end = isRun ? record.ts : end
+    if (!isRun && wait.incomplete !== 'lost') wait.incomplete = record.incomplete
+    this.#ended.push(wait)
+    if (!isRun) return
+    this.#ended.push({ kind: 'run', root: thread, start: record.ts, end, incomplete: record.incomplete })
+    this.#startWait(thread, end)
+  }
+
+  cpuSliceClosed(cpu: Cpu, thread: Thread, start: number, end: number, isLost: boolean): void {
+    if (this.#settings.followCpu && end > start && (thread.utid !== 0 || isLost))
+      this.#history.runs.add(cpu, { start, end, thread, isLost })
+  }
+
+  stackChanged(thread: Thread, ts: number): void {
+    this.#now = ts
+    this.#history.noteStack(thread, ts)
+  }
+
+  sliceClosed(slice: OpenSlice, end: number, incomplete: Incomplete | undefined): void {
+    const { thread, name, ts } = slice
+    if (!this.#settings.slice?.test(name) || !this.#roots.has(thread)) return
+    this.#hasSeenSlice = true
+    // A chosen slice inside another is part of that one's time.
+    if ((this.#outermostChosen(thread)?.order ?? Infinity) < slice.order) return
+    this.#ended.push({ kind: 'slice', root: thread, start: ts, end, sliceName: name, incomplete })
+  }
+
+  #startWait(root: Thread, ts: number): Stretch {
+    const wait: Stretch = { kind: 'wait', root, start: ts, end: ts, incomplete: undefined }
+    this.#waits.set(root, wait)
+    return wait
+  }
+
+  /** A thread that has been renamed is a root no more. */
+  #endWait(thread: Thread): void {
+    const wait = this.#waits.get(thread)
+    if (!wait) return
+    this.#ended.push(wait)
+    this.#waits.delete(thread)
+  }
+
+  #outermostChosen(thread: Thread): OpenSlice | undefined {
+    return thread.slices.find(({ name }) => this.#settings.slice?.test(name))
+  }
+
+  #walkEnded(): void {
+    const ended = new Set(this.#ended)
+    this.#ended = []
+    for (const stretch of ended) {
+      const { root } = stretch
+      if (this.#waits.get(root) === stretch) {
+        // Woken, but the wait lasts until it runs.
+        if (root.state?.class === 'runnable') continue
+        this.#startWait(root, stretch.end)
+      }
+      if (root.goneAt !== undefined) this.#waits.delete(root)
+      this.#walk(stretch)
+    }
+  }
+
+  #walk(stretch: Stretch): void {
+    const { minDur, time: [from, to] = [0, Infinity] } = this.#settings
+    if (minDur !== undefined) {
+      if (stretch.kind === 'run' || stretch.incomplete === 'lost' || elapsed(stretch.start, stretch.end) < minDur)
+        return
+    }
+    const [start, end] = [Math.max(stretch.start, from), Math.min(stretch.end, to)]
+    if (start >= end) return
+    const { kind, root, sliceName, incomplete } = stretch
+    const segments = this.#walker.walk(root, start, end)
+    this.#takeNotices()
+    this.#items.push({ type: 'episode', kind, root, start, end, sliceName, incomplete, segments })
+  }
+
+  /** `stats` is kept for last, since the end of the input also ends stretches. */
+  #takeNotices(): void {
+    for (const record of this.#tracker.takeRecords()) {
+      if (record.type === 'lost') this.#items.push(record)
+      else if (record.type === 'stats') this.#stats = record
+    }
+  }
+
+  #prune(): void {
+    // A thread can become a root at any time, so the last interval's history is always kept.
+    let needed = this.#lastPruned
+    let threadCount = 0
+    for (const thread of this.#tracker.everyThread()) {
+      threadCount++
+      if (this.#roots.has(thread)) needed = Math.min(needed, this.#neededFrom(thread))
+    }
+    this.#history.dropUpTo(needed)
+    this.#lastPruned = this.#now
+    this.#pruneAtSize = this.#history.size + Math.max(MIN_PRUNE_INTERVAL, threadCount)
+  }
+
+  #neededFrom(root: Thread): number {
+    if (this.#settings.slice) return this.#outermostChosen(root)?.ts ?? Infinity
+    return root.state ? (this.#waits.get(root)?.start ?? root.since) : Infinity
+  }
+}

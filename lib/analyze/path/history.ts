@@ -1,0 +1,137 @@
+// What each thread and each CPU did lately: the part of the wakeup graph that an open wait may still need.
+import { MAX_PATH_FRAMES, MAX_PATH_HISTORY } from '../../limits.js'
+import type { Cpu, Thread } from '../../track/model.js'
+import type { ThreadStateRecord } from '../../track/records.js'
+
+interface Interval {
+  readonly start: number
+  readonly end: number
+}
+
+export type SpanFacts = Pick<
+  ThreadStateRecord,
+  'state' | 'state_class' | 'cpu' | 'waking_ts' | 'waker_context' | 'waker_irq' | 'blocked_function' | 'incomplete'
+>
+
+export interface PastSpan extends Interval {
+  readonly facts: SpanFacts
+  readonly waker: Thread | undefined
+}
+
+export interface PastRun extends Interval {
+  readonly thread: Thread
+  readonly isLost: boolean
+}
+
+/** The names of a thread's open slices and binder calls, outermost first. */
+export type Frames = readonly string[]
+
+export interface PastStack {
+  readonly start: number
+  end: number
+  frames: Frames
+}
+
+export const NO_FRAMES: Frames = []
+
+/** Intervals that do not overlap, in order, for each owner. */
+class Timelines<Owner, Entry extends Interval> {
+  size: number = 0
+  readonly #byOwner = new Map<Owner, Entry[]>()
+
+  last(owner: Owner): Entry | undefined {
+    return this.#byOwner.get(owner)?.at(-1)
+  }
+
+  add(owner: Owner, entry: Entry): void {
+    const entries = this.#byOwner.get(owner)
+    if (entries) entries.push(entry)
+    else this.#byOwner.set(owner, [entry])
+    this.size++
+  }
+
+  at(owner: Owner, ts: number): Entry | undefined {
+    const entries = this.#byOwner.get(owner)
+    const entry = entries?.[firstEndingAfter(entries, ts)]
+    return entry && entry.start <= ts ? entry : undefined
+  }
+
+  between(owner: Owner, from: number, to: number): Entry[] {
+    const entries = this.#byOwner.get(owner)
+    if (!entries) return []
+    const first = firstEndingAfter(entries, from)
+    let last = first
+    while (last < entries.length && entries[last]!.start < to) last++
+    return entries.slice(first, last)
+  }
+
+  dropUpTo(ts: number): void {
+    for (const [owner, entries] of this.#byOwner) {
+      const count = firstEndingAfter(entries, ts)
+      this.size -= count
+      if (count === entries.length) this.#byOwner.delete(owner)
+      else if (count > 0) entries.splice(0, count)
+    }
+  }
+
+  ends(): number[] {
+    return [...this.#byOwner.values()].flatMap(entries => entries.map(({ end }) => end))
+  }
+}
+
+function firstEndingAfter(entries: readonly Interval[], ts: number): number {
+  let low = 0
+  for (let high = entries.length; low < high;) {
+    const middle = (low + high) >> 1
+    if (entries[middle]!.end > ts) high = middle
+    else low = middle + 1
+  }
+  return low
+}
+
+export class History {
+  readonly spans: Timelines<Thread, PastSpan> = new Timelines()
+  /** By CPU. Idle time is left out. */
+  readonly runs: Timelines<Cpu, PastRun> = new Timelines()
+  /** Time with an empty stack is left out. The stack that a thread has now ends at infinity. */
+  readonly stacks: Timelines<Thread, PastStack> = new Timelines()
+  /** Before this, history that was still needed has been dropped to stay under the cap. */
+  evictedUntil: number = -Infinity
+
+  get size(): number {
+    return this.spans.size + this.runs.size + this.stacks.size
+  }
+
+  noteStack(thread: Thread, ts: number): void {
+    const frames = framesOf(thread)
+    const last = this.stacks.last(thread)
+    if (last?.end === Infinity) {
+      if (ts <= last.start && frames.length > 0) return void (last.frames = frames)
+      last.end = Math.max(last.start, ts)
+    }
+    if (frames.length > 0) this.stacks.add(thread, { start: Math.max(last?.end ?? ts, ts), end: Infinity, frames })
+  }
+
+  /** Forgets what ended by `ts`, and if too much is left, the oldest quarter of that. */
+  dropUpTo(ts: number): void {
+    const all = [this.spans, this.runs, this.stacks]
+    for (const timelines of all) timelines.dropUpTo(ts)
+    if (this.size <= MAX_PATH_HISTORY) return
+    const ends = Float64Array.from(all.flatMap(timelines => timelines.ends())).sort()
+    this.evictedUntil = Math.max(this.evictedUntil, ends[ends.length >> 2]!)
+    for (const timelines of all) timelines.dropUpTo(this.evictedUntil)
+  }
+}
+
+function framesOf({ slices, calls }: Thread): Frames {
+  const outerSlices = slices.slice(0, MAX_PATH_FRAMES)
+  if (calls.length === 0) return outerSlices.map(({ name }) => name)
+  const outerCalls = calls.slice(0, MAX_PATH_FRAMES).map(({ order, record }) => {
+    return {
+      order,
+      name: `binder call${record.server_pid === undefined ? '' : ` to pid ${record.server_pid}`}, code ${record.code}`,
+    }
+  })
+  const frames = [...outerSlices, ...outerCalls].sort((a, b) => a.order - b.order)
+  return frames.slice(0, MAX_PATH_FRAMES).map(({ name }) => name)
+}

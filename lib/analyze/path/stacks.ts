@@ -1,0 +1,70 @@
+// Segments as records, and as stacks added up by duration.
+import { MAX_GRAPH_STACKS } from '../../limits.js'
+import type { CriticalPathRecord } from '../../track/records.js'
+import { elapsed } from '../../track/time.js'
+import type { Episode } from './analysis.js'
+import type { Frames } from './history.js'
+import type { Link } from './walk.js'
+
+function stackOf({ thread, facts }: Link, frames: Frames): string[] {
+  const stack = thread.pid === undefined ? [] : [thread.process?.name || `pid ${thread.pid}`]
+  stack.push(thread.comm || `tid ${thread.tid}`, ...frames)
+  if (facts) stack.push(facts.state)
+  if (facts?.blocked_function !== undefined) stack.push(facts.blocked_function)
+  return stack
+}
+
+export function recordsOf({ root, segments }: Episode): CriticalPathRecord[] {
+  return segments.map(({ start, end, link, frames, incomplete }): CriticalPathRecord => {
+    const { utid, tid, upid, pid, comm } = link.thread
+    return {
+      type: 'critical_path',
+      ts: start,
+      dur: elapsed(start, end),
+      utid,
+      tid,
+      upid,
+      pid,
+      comm,
+      state: link.facts?.state,
+      state_class: link.facts?.state_class,
+      depth: link.depth,
+      stack: stackOf(link, frames),
+      root_tid: root.tid,
+      root_utid: root.utid,
+      incomplete,
+    }
+  })
+}
+
+export interface WeightedStack {
+  readonly stack: readonly string[]
+  dur: number
+}
+
+const OVERFLOW: readonly string[] = ['(other stacks)']
+
+/** Each blocker's stack stands under the root's. The weights add up to the path's length. */
+export class Graph {
+  readonly #byKey = new Map<string, WeightedStack>()
+
+  get stacks(): WeightedStack[] {
+    return [...this.#byKey.values()]
+  }
+
+  add({ segments }: Episode): void {
+    for (const { start, end, link, frames } of segments) {
+      const own = stackOf(link, frames)
+      this.#entryFor(link.root ? stackOf(link.root, link.root.frames).concat(own) : own).dur += elapsed(start, end)
+    }
+  }
+
+  #entryFor(stack: readonly string[]): WeightedStack {
+    const key = stack.join('\0')
+    let entry = this.#byKey.get(key)
+    if (entry) return entry
+    if (this.#byKey.size >= MAX_GRAPH_STACKS && stack !== OVERFLOW) return this.#entryFor(OVERFLOW)
+    this.#byKey.set(key, (entry = { stack, dur: 0 }))
+    return entry
+  }
+}

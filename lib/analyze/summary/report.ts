@@ -1,0 +1,107 @@
+// The shape of `summary --json`. docs/summary.md describes each key.
+import type { TimeUnit } from '../../parse/events.js'
+import type { ThreadStateRecord } from '../../track/records.js'
+
+export interface LatencyReport {
+  count: number
+  p50: number
+  p99: number
+  max: number
+  max_ts: number
+}
+
+export interface UsageReport {
+  running_dur: number
+  runnable_dur: number
+  sleeping_dur: number
+  blocked_dur: number
+  switches: number
+  preemptions: number
+  latency?: LatencyReport
+}
+
+export interface ThreadReport extends UsageReport {
+  utid: number
+  tid: number
+  upid?: number
+  pid?: number
+  comm?: string
+}
+
+export interface ProcessReport extends UsageReport {
+  upid: number
+  pid?: number
+  name?: string
+  threads: number
+}
+
+export interface CpuReport {
+  cpu: number
+  busy_dur: number
+  idle_dur: number
+  irq_dur: number
+  lost_dur: number
+  switches: number
+}
+
+export interface Tally {
+  count: number
+  dur: number
+  max: number
+  max_ts: number
+}
+
+export interface NamedTally extends Tally {
+  category?: string
+  name: string
+}
+
+export interface BinderTally extends Tally {
+  caller: string
+  server: string
+  code: number
+  queue_dur: number
+  serve_dur: number
+}
+
+export interface Report {
+  scope: 'total' | 'interval'
+  ts?: number
+  dur: number
+  time_unit?: TimeUnit
+  events?: number
+  bad_lines?: number
+  lost_events: number
+  holes: number
+  mismatched_switches: number
+  lost_spans: number
+  dropped_rows: number
+  cpus: CpuReport[]
+  processes: ProcessReport[]
+  threads: ThreadReport[]
+  latency?: LatencyReport
+  latency_histogram: { from: number; to: number; count: number }[]
+  worst_waits: ThreadStateRecord[]
+  blocked_functions: NamedTally[]
+  binder_calls: BinderTally[]
+  slices: NamedTally[]
+  irqs: NamedTally[]
+}
+
+export const SORT_KEYS = {
+  running: (row: UsageReport): number => row.running_dur,
+  runnable: (row: UsageReport): number => row.runnable_dur,
+  sleeping: (row: UsageReport): number => row.sleeping_dur,
+  blocked: (row: UsageReport): number => row.blocked_dur,
+  switches: (row: UsageReport): number => row.switches,
+  preemptions: (row: UsageReport): number => row.preemptions,
+  p50: (row: UsageReport): number => row.latency?.p50 ?? -1,
+  p99: (row: UsageReport): number => row.latency?.p99 ?? -1,
+  max: (row: UsageReport): number => row.latency?.max ?? -1,
+}
+
+export type SortKey = keyof typeof SORT_KEYS
+
+export function largestFirst<Row>(rows: Iterable<Row>, size: (row: Row) => number): Row[] {
+  return [...rows].sort((a, b) => size(b) - size(a))
+}

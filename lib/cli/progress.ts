@@ -1,0 +1,36 @@
+import { SingleBar } from 'cli-progress'
+import type { Bytes, Source } from '../input/sources.js'
+
+/** A bar on stderr for files of known size. It leaves nothing behind. */
+export class Progress {
+  readonly #bar = new SingleBar({
+    format: '{bar} {percentage}% of {megabytes} MB',
+    barCompleteChar: '█',
+    barIncompleteChar: '░',
+    barsize: 30,
+    clearOnComplete: true,
+    stopOnComplete: true,
+    // These two would change the terminal's modes and take over our signals.
+    linewrap: true,
+    gracefulExit: false,
+  })
+
+  constructor(totalBytes: number) {
+    this.#bar.start(totalBytes, 0, { megabytes: Math.round(totalBytes / 1e6) })
+  }
+
+  watch(source: Source): Source {
+    return { ...source, bytes: this.#count(source.bytes) }
+  }
+
+  stop(): void {
+    this.#bar.stop()
+  }
+
+  async *#count(bytes: Bytes): Bytes {
+    for await (const chunk of bytes) {
+      this.#bar.increment(chunk.length)
+      yield chunk
+    }
+  }
+}

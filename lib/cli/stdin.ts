@@ -1,0 +1,31 @@
+import { fstatSync } from 'node:fs'
+import { pollFile, readFailure, readStream } from '../input/sources.js'
+import type { Bytes, Source } from '../input/sources.js'
+
+export const STDIN = 0
+const NAME = 'standard input'
+
+export function openStdin(signal: AbortSignal): Source {
+  const stats = fstatSync(STDIN)
+  if (stats.isDirectory()) throw readFailure('it is a directory', NAME)
+  if (!stats.isFile()) return { name: NAME, bytes: readStream(process.stdin, signal) }
+  if (stats.size === 0) return { name: NAME, bytes: readThroughCat(signal) }
+  return { name: NAME, size: stats.size, bytes: pollFile(STDIN, { name: NAME, signal }) }
+}
+
+/**
+ * `< trace_pipe` looks like an empty file, but blocks. Node can neither make the descriptor non-blocking nor cancel
+ * a read, and newer kernels refuse to open it again. So a child does the reading, and is killed at the end.
+ */
+async function* readThroughCat(signal: AbortSignal): Bytes {
+  const { spawn } = await import('node:child_process')
+  const cat = spawn('cat', { stdio: [STDIN, 'pipe', 'pipe'] })
+  let complaint = ''
+  cat.stderr?.on('data', (chunk: Buffer) => (complaint += chunk.toString()))
+  cat.on('error', (error: Error) => (complaint = error.message))
+  const closed = new Promise(resolve => cat.on('close', resolve))
+  signal.addEventListener('abort', () => cat.kill())
+  yield* readStream(cat.stdout!, signal)
+  await closed
+  if (complaint) throw readFailure(complaint.trim(), NAME)
+}

@@ -1,0 +1,24 @@
+export type ErrorCode =
+  'BAD_OPTION' | 'BAD_EVENT' | 'READ_FAILED' | 'NOT_A_TRACE' | 'DAMAGED_INPUT' | 'STRICT' | 'WRITE_FAILED' | 'TRACEFS'
+
+/** A failure whose message is one line, fit to show to a user. `code` is stable; the wording is not. */
+export class TraceError extends Error {
+  override readonly name: string = 'TraceError'
+  readonly code: ErrorCode
+
+  constructor(code: ErrorCode, message: string, cause?: unknown) {
+    super(message, cause === undefined ? undefined : { cause })
+    this.code = code
+  }
+}
+
+/** The `code` of a Node system error, such as `ENOENT`. */
+export function systemCode(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined
+}
+
+/** "ENOENT: no such file or directory, open 'x'" becomes "no such file or directory". */
+export function systemReason(error: unknown): string {
+  const message = error instanceof Error ? error.message : String(error)
+  return /^E[A-Z]+: ([^,]+)/.exec(message)?.[1] ?? message
+}

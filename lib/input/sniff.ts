@@ -1,0 +1,76 @@
+// Tells from the first bytes what the input is. The answer does not depend on how they are cut into chunks.
+
+export type Form =
+  | { kind: 'text' | 'gzip' | 'html' | 'chrome-json' }
+  | { kind: 'utf-16'; label: string }
+  /** `newline` is what a terminal between the device and the file made of each LF. */
+  | { kind: 'zlib'; offset: number; newline: string }
+  | { kind: 'unreadable'; advice: string }
+
+export const NEED_MORE = undefined
+export const MAX_HEAD_BYTES = 4096
+/** Enough for each magic number below. No trace line is so short. */
+const MAGIC_BYTES = 16
+
+const unreadable = (advice: string): Form => ({ kind: 'unreadable', advice })
+const unpackWith = (format: string, command: string): Form =>
+  unreadable(`this is ${format}. Unpack it: ${command} | ftrace-stream`)
+
+/* oxlint-disable no-control-regex */
+const MAGIC: readonly (readonly [RegExp, Form])[] = [
+  [/^\x1f\x8b/, { kind: 'gzip' }],
+  [/^x[\x01\x9c\xda]/, { kind: 'zlib', offset: 0, newline: '\n' }],
+  [/^\xff\xfe/, { kind: 'utf-16', label: 'utf-16le' }],
+  [/^\xfe\xff/, { kind: 'utf-16', label: 'utf-16be' }],
+  [/^\x17\x08Dtracing/, unreadable('this is a binary trace.dat. Run: trace-cmd report -N FILE | ftrace-stream')],
+  [
+    /^OHOSPROF/,
+    unreadable('this is a binary .htrace from hiprofiler. Capture text instead: hdc shell hitrace -t 10 sched'),
+  ],
+  [/^\x49\xdf/, unreadable('this is a raw hitrace capture. Capture text instead: run hitrace without --raw')],
+  [/^PERFILE2/, unreadable('this is a perf.data file, not an ftrace trace. Record with: ftrace-stream record')],
+  [/^PK[\x03\x05]/, unpackWith('a zip archive', 'unzip -p FILE NAME')],
+  [/^\xfd7zXZ/, unpackWith('xz data', 'xzcat FILE')],
+  [/^\x28\xb5\x2f\xfd/, unpackWith('zstd data', 'zstdcat FILE')],
+  [/^BZh\d1AY/, unpackWith('bzip2 data', 'bzcat FILE')],
+  // Field 1 of a protobuf message starts like a blank line, and control bytes follow.
+  [
+    /^\n.*[\0-\x08\x0e-\x1a\x1c-\x1f]/s,
+    unreadable('this seems to be a Perfetto protobuf trace. Run: traceconv systrace FILE trace.txt'),
+  ],
+  [
+    /^(?:[^\0]\0){8}|^(?:\0[^\0]){8}/,
+    unreadable('this seems to be UTF-16 without a byte order mark. Run: iconv -f utf-16le FILE | ftrace-stream'),
+  ],
+  [/\0/, unreadable('this is binary data, not ftrace text. For a trace.dat, run: trace-cmd report -N FILE')],
+]
+
+// Whichever comes first: the banner of `atrace -z` with a zlib header after it, or a sign of plain text.
+const ZLIB_OR_TEXT = /TRACE:(\r*\n)x[\x01\x5e\x9c\xda]|# tracer:|\d\.\d{6}(?:\d{3})?(?::| \|)|\d(?:us.?)?: \w+: /
+/* oxlint-enable no-control-regex */
+
+const HTML = /^(?:<!doctype|<!--|<html|<head|<body|<meta|<script)/i
+const LONGEST_HTML_START = '<!doctype'.length
+const CHROME_OR_ROW = /"(?:(traceEvents|systemTraceEvents)|event|type)"\s*:|\n/
+
+/** `head` has one character for each byte. With `isAll`, there is nothing more to wait for. */
+export function sniff(head: string, isAll: boolean): Form | typeof NEED_MORE {
+  if (head.length < MAGIC_BYTES && !isAll) return NEED_MORE
+  const magic = MAGIC.find(([pattern]) => pattern.test(head.slice(0, MAGIC_BYTES)))
+  if (magic) return magic[1]
+
+  const text = head.replace(/^\xef\xbb\xbf/, '').trimStart()
+  if (text.length < LONGEST_HTML_START && !isAll) return NEED_MORE
+  if (HTML.test(text)) return { kind: 'html' }
+  if (/^\{\s*"/.test(text) || (!isAll && /^\{\s*$/.test(text))) {
+    const first = CHROME_OR_ROW.exec(text)
+    if (!first && !isAll) return NEED_MORE
+    // Only NDJSON has a row's key on its first line, or a whole object there.
+    const isRow = first && !first[1] && (first[0] !== '\n' || text.slice(0, first.index).trimEnd().endsWith('}'))
+    return { kind: isRow ? 'text' : 'chrome-json' }
+  }
+
+  const first = ZLIB_OR_TEXT.exec(head)
+  if (first?.[1]) return { kind: 'zlib', offset: first.index + first[0].length - 2, newline: first[1] }
+  return first || isAll ? { kind: 'text' } : NEED_MORE
+}

@@ -1,0 +1,108 @@
+// Where bytes come from. Each source ends with its signal's reason as soon as that is aborted, even while it waits.
+import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs'
+import { Socket } from 'node:net'
+import { addAbortSignal, Readable } from 'node:stream'
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
+import { systemCode, systemReason, TraceError } from '../errors.js'
+
+export type Bytes = AsyncIterable<Uint8Array | string>
+
+export interface Source {
+  /** For messages. */
+  readonly name?: string
+  /** The size of a regular file. */
+  readonly size?: number
+  readonly bytes: Bytes
+}
+
+export const CHUNK_BYTES = 64 * 1024
+/** How often an empty trace_pipe is asked again. */
+const POLL_MS = 4
+
+const ADVICE: Readonly<Record<string, string>> = {
+  EACCES: '. Reading tracefs needs root',
+  EBUSY: '. Another program is reading it',
+}
+
+export function readFailure(error: unknown, name?: string): TraceError {
+  const advice = name?.startsWith('/sys/') ? (ADVICE[systemCode(error) ?? ''] ?? '') : ''
+  return new TraceError('READ_FAILED', `cannot read ${name ?? 'the input'}: ${systemReason(error)}${advice}`, error)
+}
+
+/** Opens the file at once, so that a wrong path fails before anything is written. */
+export function openFile(path: string, signal: AbortSignal): Source {
+  let fd: number
+  try {
+    // trace_pipe looks like an empty regular file, and a blocked read of it would keep the process from exiting.
+    fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK)
+  } catch (error) {
+    throw readFailure(error, path)
+  }
+  const stats = fstatSync(fd)
+  if (stats.isDirectory()) {
+    closeSync(fd)
+    throw readFailure('it is a directory', path)
+  }
+  // Polling would take a FIFO that has no writer yet for one that has ended.
+  if (stats.isFIFO()) return { name: path, bytes: readStream(new Socket({ fd, writable: false }), signal) }
+  return { name: path, size: stats.size || undefined, bytes: closing(fd, pollFile(fd, { name: path, signal })) }
+}
+
+async function* closing(fd: number, bytes: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  try {
+    yield* bytes
+  } finally {
+    closeSync(fd)
+  }
+}
+
+interface Polling {
+  readonly name: string
+  readonly pollMs?: number
+  readonly signal?: AbortSignal
+  /** Asked before each round of reads. If it says yes, finding the file empty is the end. */
+  readonly isOver?: () => boolean
+}
+
+/** Reads all that is there, then sleeps. Being woken for each event would itself cause more events. */
+export async function* pollFile(
+  fd: number,
+  { name, pollMs = POLL_MS, signal, isOver }: Polling,
+): AsyncIterable<Buffer> {
+  // The next stage is done with a chunk when it asks for another, so one buffer serves.
+  const buffer = Buffer.allocUnsafeSlow(CHUNK_BYTES)
+  for (;;) {
+    signal?.throwIfAborted()
+    const isLastRound = isOver?.()
+    const { length, stoppedBy } = fill(fd, buffer)
+    if (length > 0) yield buffer.subarray(0, length)
+    if (stoppedBy === 'end') return
+    if (stoppedBy === 'full') await nextTurn()
+    else if (systemCode(stoppedBy) !== 'EAGAIN') throw readFailure(stoppedBy, name)
+    else if (isLastRound) return
+    else await sleep(pollMs)
+  }
+}
+
+/** trace_pipe gives at most a page for each read. */
+function fill(fd: number, buffer: Buffer): { length: number; stoppedBy: unknown } {
+  let length = 0
+  try {
+    while (length < buffer.length) {
+      const count = readSync(fd, buffer, length, buffer.length - length, null)
+      if (count === 0) return { length, stoppedBy: 'end' }
+      length += count
+    }
+    return { length, stoppedBy: 'full' }
+  } catch (error) {
+    return { length, stoppedBy: error }
+  }
+}
+
+export async function* readStream(stream: Bytes, signal: AbortSignal): Bytes {
+  try {
+    yield* addAbortSignal(signal, stream instanceof Readable ? stream : Readable.from(stream))
+  } catch (error) {
+    throw signal.aborted ? signal.reason : readFailure(error)
+  }
+}

@@ -1,0 +1,60 @@
+/** Longer than anything that a container searches for. */
+const LOOKAHEAD = 512
+
+/** Reads streamed text up to one landmark after another, in bounded memory. */
+export class TextCursor {
+  readonly #chunks: AsyncIterator<string>
+  #text: string = ''
+  #hasEnded: boolean = false
+  #failure: { reason: unknown } | undefined
+
+  constructor(text: AsyncIterable<string>) {
+    this.#chunks = text[Symbol.asyncIterator]()
+  }
+
+  /** Yields the text before the next match. Returns the match, or undefined at the end of the input. */
+  async *until(landmark: RegExp): AsyncGenerator<string, string | undefined> {
+    for (;;) {
+      await this.#fill()
+      const text = this.#text
+      const match = landmark.exec(text)
+      // Near the end of a chunk, more text could still make a match, or unmake one.
+      const settled = this.#hasEnded ? text.length : text.length - LOOKAHEAD
+      if (match && match.index < settled) {
+        this.#text = text.slice(match.index + match[0].length)
+        yield text.slice(0, match.index)
+        return match[0]
+      }
+      this.#text = text.slice(settled)
+      yield text.slice(0, settled)
+      if (this.#failure) throw this.#failure.reason
+      if (this.#hasEnded) return undefined
+    }
+  }
+
+  async peek(): Promise<string> {
+    await this.#fill()
+    return this.#text.slice(0, LOOKAHEAD)
+  }
+
+  async #fill(): Promise<void> {
+    while (this.#text.length <= LOOKAHEAD && !this.#hasEnded) {
+      const next = await this.#chunks.next().catch((reason: unknown) => void (this.#failure = { reason }))
+      if (next?.done === false) this.#text += next.value
+      else this.#hasEnded = true
+    }
+  }
+}
+
+/** Passes each piece through `convert`, and keeps the generator's result. */
+export async function* converted<Result>(
+  pieces: AsyncGenerator<string, Result>,
+  convert: (piece: string) => string,
+): AsyncGenerator<string, Result> {
+  for (;;) {
+    const next = await pieces.next()
+    if (next.done) return next.value
+    const piece = convert(next.value)
+    if (piece !== '') yield piece
+  }
+}

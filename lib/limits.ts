@@ -1,0 +1,23 @@
+// Every bound on input and memory. docs/limits.md says what happens past each.
+
+export const MAX_TEXT_LINE_BYTES = 64 * 1024
+/** Leaves room for the longest text line, written as an event with every byte escaped. */
+export const MAX_JSON_LINE_BYTES = 1024 * 1024
+export const MAX_LINES_BEFORE_FIRST_EVENT = 100_000
+/** The kernel's own NR_CPUS stops at 8,192. */
+export const MAX_CPUS = 8192
+export const MAX_REORDER_EVENTS = 250_000
+
+export const MAX_THREADS = 65_536
+export const MAX_REMEMBERED_DEATHS = 4096
+export const MAX_SLICE_DEPTH = 1024
+export const MAX_OPEN_SLICES = 32_768
+export const MAX_OPEN_BINDER_CALLS = 32_768
+export const MAX_IRQ_DEPTH = 16
+/** A live pipe steps back by tens of milliseconds. A step of more than this is damage. */
+export const MAX_DISORDER_NS = 1e9
+
+export const MAX_PATH_HISTORY = 200_000
+export const MAX_PATH_FRAMES = 64
+export const MAX_GRAPH_STACKS = 100_000
+export const MAX_SUMMARY_ROWS = 8192

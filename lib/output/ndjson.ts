@@ -1,0 +1,174 @@
+// Records as NDJSON: the same bytes as `ndjson.stringify` gives, which a test checks. The frequent types are
+// written key by key, in the order in which their trackers build them.
+import type {
+  CounterRecord,
+  IrqRecord,
+  SchedSliceRecord,
+  SliceRecord,
+  ThreadStateRecord,
+  TraceRecord,
+} from '../track/records.js'
+import { ByteWriter, fragment } from './byte-writer.js'
+import type { Fragment } from './byte-writer.js'
+import { key, StringField, ThreadFields } from './fragments.js'
+
+const start = (type: string): Fragment => fragment(`{"type":"${type}","ts":`)
+const START = {
+  sched_slice: start('sched_slice'),
+  thread_state: start('thread_state'),
+  slice: start('slice'),
+  irq: start('irq'),
+  counter: start('counter'),
+}
+const END = fragment('}\n')
+const [TRUE, FALSE] = [fragment('true'), fragment('false')]
+
+function table<Name extends string, Value>(make: (name: string) => Value, ...names: Name[]): Record<Name, Value> {
+  return Object.fromEntries(names.map(name => [name, make(name)])) as Record<Name, Value>
+}
+
+// prettier-ignore
+const KEY = table(
+  key, 'dur', 'cpu', 'prio', 'waker_tid', 'waker_utid', 'waking_ts', 'preempted_by_tid', 'iowait', 'blocked_delay',
+  'binder_id', 'depth', 'running_dur', 'runnable_dur', 'sleeping_dur', 'blocked_dur', 'irq', 'handled', 'vec',
+  'raise_ts', 'value', 'pid',
+)
+
+// prettier-ignore
+const TEXT = table(
+  name => new StringField(name), 'end_state', 'state', 'state_class', 'next_info', 'waker_comm', 'waker_context',
+  'waker_irq', 'preempted_by_comm', 'blocked_function', 'category', 'name', 'cookie', 'track', 'level', 'tag',
+  'chain_id', 'span_id', 'parent_span_id', 'incomplete',
+)
+
+export class NdjsonEncoder {
+  readonly #out = new ByteWriter()
+  readonly #threads = new ThreadFields()
+
+  encode(records: readonly TraceRecord[]): Buffer {
+    for (const record of records) {
+      switch (record.type) {
+        case 'thread_state':
+          this.#threadState(record)
+          break
+        case 'sched_slice':
+          this.#schedSlice(record)
+          break
+        case 'slice':
+          this.#slice(record)
+          break
+        case 'irq':
+          this.#irq(record)
+          break
+        case 'counter':
+          this.#counter(record)
+          break
+        default:
+          this.#out.text(`${JSON.stringify(record)}\n`)
+      }
+    }
+    return this.#out.take()
+  }
+
+  #schedSlice(record: SchedSliceRecord): void {
+    this.#number(START.sched_slice, record.ts)
+    this.#number(KEY.dur, record.dur)
+    this.#number(KEY.cpu, record.cpu)
+    this.#out.put(this.#threads.of(record.utid, record.tid, record.upid, record.pid, record.comm, record.cpu))
+    this.#number(KEY.prio, record.prio)
+    if (record.end_state !== undefined) this.#text(TEXT.end_state, record.end_state)
+    this.#end(record.incomplete)
+  }
+
+  #threadState(record: ThreadStateRecord): void {
+    this.#number(START.thread_state, record.ts)
+    this.#number(KEY.dur, record.dur)
+    this.#out.put(this.#threads.of(record.utid, record.tid, record.upid, record.pid, record.comm, 0))
+    this.#text(TEXT.state, record.state)
+    this.#text(TEXT.state_class, record.state_class)
+    if (record.cpu !== undefined) this.#number(KEY.cpu, record.cpu)
+    if (record.next_info !== undefined) this.#text(TEXT.next_info, record.next_info)
+    if (record.prio !== undefined) this.#number(KEY.prio, record.prio)
+    if (record.waker_tid !== undefined) this.#number(KEY.waker_tid, record.waker_tid)
+    if (record.waker_utid !== undefined) this.#number(KEY.waker_utid, record.waker_utid)
+    if (record.waker_comm !== undefined) this.#text(TEXT.waker_comm, record.waker_comm)
+    if (record.waker_context !== undefined) this.#text(TEXT.waker_context, record.waker_context)
+    if (record.waker_irq !== undefined) this.#text(TEXT.waker_irq, record.waker_irq)
+    if (record.waking_ts !== undefined) this.#number(KEY.waking_ts, record.waking_ts)
+    if (record.preempted_by_tid !== undefined) this.#number(KEY.preempted_by_tid, record.preempted_by_tid)
+    if (record.preempted_by_comm !== undefined) this.#text(TEXT.preempted_by_comm, record.preempted_by_comm)
+    if (record.iowait !== undefined) this.#boolean(KEY.iowait, record.iowait)
+    if (record.blocked_function !== undefined) this.#text(TEXT.blocked_function, record.blocked_function)
+    if (record.blocked_delay !== undefined) this.#number(KEY.blocked_delay, record.blocked_delay)
+    if (record.binder_id !== undefined) this.#number(KEY.binder_id, record.binder_id)
+    this.#end(record.incomplete)
+  }
+
+  #slice(record: SliceRecord): void {
+    this.#number(START.slice, record.ts)
+    this.#number(KEY.dur, record.dur)
+    this.#out.put(this.#threads.of(record.utid, record.tid, record.upid, record.pid, record.comm, 0))
+    this.#text(TEXT.category, record.category)
+    this.#text(TEXT.name, record.name)
+    this.#number(KEY.depth, record.depth)
+    if (record.cookie !== undefined) this.#text(TEXT.cookie, record.cookie)
+    if (record.track !== undefined) this.#text(TEXT.track, record.track)
+    if (record.running_dur !== undefined) this.#number(KEY.running_dur, record.running_dur)
+    if (record.runnable_dur !== undefined) this.#number(KEY.runnable_dur, record.runnable_dur)
+    if (record.sleeping_dur !== undefined) this.#number(KEY.sleeping_dur, record.sleeping_dur)
+    if (record.blocked_dur !== undefined) this.#number(KEY.blocked_dur, record.blocked_dur)
+    if (record.level !== undefined) this.#text(TEXT.level, record.level)
+    if (record.tag !== undefined) this.#text(TEXT.tag, record.tag)
+    if (record.chain_id !== undefined) this.#text(TEXT.chain_id, record.chain_id)
+    if (record.span_id !== undefined) this.#text(TEXT.span_id, record.span_id)
+    if (record.parent_span_id !== undefined) this.#text(TEXT.parent_span_id, record.parent_span_id)
+    this.#end(record.incomplete)
+  }
+
+  #irq(record: IrqRecord): void {
+    this.#number(START.irq, record.ts)
+    this.#number(KEY.dur, record.dur)
+    this.#number(KEY.cpu, record.cpu)
+    this.#text(TEXT.category, record.category)
+    this.#text(TEXT.name, record.name)
+    if (record.irq !== undefined) this.#number(KEY.irq, record.irq)
+    if (record.handled !== undefined) this.#boolean(KEY.handled, record.handled)
+    if (record.vec !== undefined) this.#number(KEY.vec, record.vec)
+    if (record.raise_ts !== undefined) this.#number(KEY.raise_ts, record.raise_ts)
+    this.#end(record.incomplete)
+  }
+
+  #counter(record: CounterRecord): void {
+    this.#number(START.counter, record.ts)
+    this.#text(TEXT.category, record.category)
+    this.#text(TEXT.name, record.name)
+    this.#number(KEY.value, record.value)
+    if (record.cpu !== undefined) this.#number(KEY.cpu, record.cpu)
+    if (record.pid !== undefined) this.#number(KEY.pid, record.pid)
+    this.#end(undefined)
+  }
+
+  #number(label: Fragment, value: number): void {
+    this.#out.put(label)
+    this.#out.number(value)
+  }
+
+  #boolean(label: Fragment, value: boolean): void {
+    this.#out.put(label)
+    this.#out.put(value ? TRUE : FALSE)
+  }
+
+  #text(field: StringField, value: string): void {
+    this.#out.put(field.of(value))
+  }
+
+  #end(incomplete: string | undefined): void {
+    if (incomplete !== undefined) this.#text(TEXT.incomplete, incomplete)
+    this.#out.put(END)
+  }
+}
+
+/** For rows of any shape: events, and records that another run wrote. */
+export function encodeRows(rows: readonly object[]): Buffer {
+  return Buffer.from(rows.map(row => `${JSON.stringify(row)}\n`).join(''))
+}

@@ -1,0 +1,68 @@
+// Events that come as objects, from NDJSON or from a library user, are checked before a tracker sees them.
+import { MAX_CPUS } from '../limits.js'
+import { findEventKind } from './catalog.js'
+import { kernelEvent, otherEvent } from './events.js'
+import type { Context, Task, TimedEvent, TraceEvent } from './events.js'
+import { isId, isString } from './fields.js'
+
+type Values = Readonly<Record<string, unknown>>
+
+const CONTEXTS: readonly Context[] = ['task', 'hardirq', 'softirq', 'nmi']
+/** From here on, JSON prints a number with an exponent. */
+const MAX_TIME = 1e21
+
+export const isObject = (value: unknown): value is Values => typeof value === 'object' && value !== null
+export const isCount = (value: unknown): value is number =>
+  typeof value === 'number' && Number.isInteger(value) && value >= 0 && value < MAX_TIME
+const isCpu = (value: unknown): value is number => isId(value) && value < MAX_CPUS
+const idOf = (value: unknown): number | undefined => (isId(value) ? value : undefined)
+const textOf = (value: unknown): string | undefined => (isString(value) ? value : undefined)
+
+export function checkEvent(given: unknown): TraceEvent | undefined {
+  if (!isObject(given) || !isString(given.event)) return undefined
+  const args = isObject(given.args) ? given.args : {}
+  switch (given.event) {
+    case 'lost': {
+      if (!isCpu(given.cpu)) return undefined
+      const reason = args.reason === 'buffer_start' ? args.reason : 'overrun'
+      return { event: 'lost', cpu: given.cpu, args: { reason, count: isCount(args.count) ? args.count : undefined } }
+    }
+    case 'process_dump': {
+      const { pid, ppid, name, tid, comm } = args
+      if (!isId(pid)) return undefined
+      return {
+        event: 'process_dump',
+        args: { pid, ppid: idOf(ppid), name: textOf(name), tid: idOf(tid), comm: textOf(comm) },
+      }
+    }
+    case 'input_stats': {
+      const { lines, events, bad_lines } = args
+      if (!isCount(lines) || !isCount(events) || !isCount(bad_lines)) return undefined
+      return {
+        event: 'input_stats',
+        args: { lines, events, bad_lines, time_unit: args.time_unit === 'ticks' ? 'ticks' : 'ns' },
+      }
+    }
+    default:
+      return checkTimedEvent(given.event, given, args)
+  }
+}
+
+function checkTimedEvent(name: string, given: Values, args: Values): TimedEvent | undefined {
+  const { ts, cpu } = given
+  if (!isCount(ts) || !isCpu(cpu) || !isId(given.tid ?? 0)) return undefined
+  const task: Task = { cpu, tid: idOf(given.tid), pid: idOf(given.pid) || undefined, comm: textOf(given.comm) }
+  const context = CONTEXTS.find(known => known === given.context)
+  const kind = findEventKind(name)
+  if (kind) {
+    const checked = kind.spec.check(args)
+    return checked && kernelEvent(kind, ts, task, context, checked)
+  }
+  // An event that this version has no parser for is kept, like one in text.
+  const pairs = Object.entries(args).map(([key, value]): [string, string] => [
+    key,
+    textOf(value) ?? JSON.stringify(value),
+  ])
+  const ownName = name === 'other' ? (textOf(given.name) ?? 'unknown') : name
+  return otherEvent(ownName, ts, task, context, textOf(given.text) ?? '', Object.fromEntries(pairs))
+}

@@ -1,0 +1,61 @@
+// Lines that belong to a trace but are no events.
+import { MAX_CPUS } from '../limits.js'
+import type { LostEvent } from './events.js'
+
+// [    9.615413] or <4>[    9.615413][  T129], after a syslog header or none; or the dates of dmesg -T and journalctl
+const PRINTK = new RegExp(
+  String.raw`^(?:<\d>)?(?:[^[]{15,80} kernel: )?\[ *\d+\.\d{6}\](?:\[ *[TC]\d+\])?(?: |$)` +
+    String.raw`|^\[\w{3} \w{3} [ \d]\d [\d:]{8} \d{4}\] |^\w{3} [ \d]\d [\d:]{8} \S+ kernel: `,
+)
+
+export function withoutPrintkPrefix(line: string): string {
+  return line.replace(PRINTK, '')
+}
+
+// CPU:2 [LOST 940 EVENTS]      instance: CPU:2 [940 EVENTS DROPPED]
+const OVERRUN = /^(?:\S+: +)?CPU:(\d+) \[(?:LOST (?:(\d{1,15}) )?EVENTS|(?:(\d{1,15}) )?EVENTS DROPPED)\]$/
+// ##### CPU 2 buffer started ####
+const BUFFER_START = /^#+ CPU (\d+) buffer started #+$/
+
+export function parseLoss(text: string): LostEvent | undefined {
+  const overrun = OVERRUN.exec(text)
+  const cpu = Number((overrun ?? BUFFER_START.exec(text))?.[1])
+  if (!(cpu < MAX_CPUS)) return undefined
+  const count = overrun?.[2] ?? overrun?.[3]
+  return {
+    event: 'lost',
+    cpu,
+    args: { reason: overrun ? 'overrun' : 'buffer_start', count: count === undefined ? undefined : Number(count) },
+  }
+}
+
+const FRAMING: readonly RegExp[] = [
+  /^#/,
+  // atrace and hitrace
+  /^(?:capturing trace\.\.\.(?: done)?)? ?(?:TRACE:)?$|^done$/,
+  // trace-cmd report
+  /^(?:version = \d+|CPU \d+ is empty|cpus=\d+|CPU:\d+ \[SUBBUFFER START\].*)$/,
+  // a dump on the console
+  /^(?:sysrq: .*ftrace buffer|Dumping ftrace buffer:|\(ftrace buffer empty\)|-{5,})$/,
+  // function_graph's switch banner: 2)    <idle>-0    =>    cat-126
+  /^\d+\) .{1,40} => .{1,40}$/,
+]
+
+export function isFraming(text: string): boolean {
+  return FRAMING.some(pattern => pattern.test(text))
+}
+
+/** Old systrace ends its data with a made-up event at time zero. */
+export function isSystraceFiller(line: string): boolean {
+  return /^ *dummy-0000 +\[000\] 0\.0: /.test(line)
+}
+
+// " => try_to_wake_up"
+export function parseStackFrame(text: string): string | undefined {
+  return text.startsWith('=>') ? text.slice(2).trimStart() : undefined
+}
+
+/** "line pid=312 runtime=149903 [ns]": the rest of a payload that a newline in a thread name has split. */
+export function isRestOfName(line: string): boolean {
+  return /^.{0,14} ?\b\w*pid=\d/.test(line)
+}

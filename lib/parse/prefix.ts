@@ -1,0 +1,121 @@
+// The part of a line before the event's name, in every dialect.
+import { MAX_CPUS } from '../limits.js'
+import type { Context, EventPrefix } from './events.js'
+import { isId } from './fields.js'
+import { intern } from './names.js'
+
+export interface PrefixedLine extends EventPrefix {
+  isTicks: boolean
+  /** The name as printed, with its padding. */
+  nameColumn: string
+  /** `EVENT: PAYLOAD`, or a line of a function tracer. */
+  body: string
+}
+
+type Groups = Record<string, string | undefined>
+
+/** Patterns see only this much of a line, which keeps them linear in its length. */
+const MAX_PREFIX_LENGTH = 200
+
+// Greedy within the kernel's 15 bytes, since a name can be "a-1 [002] 3.4: ".
+const KERNEL_NAME = '(?<name>.{0,15})'
+// Android's tools print longer names. One that holds a timestamp would be a line's true prefix, and this its payload.
+const LONG_NAME = String.raw`(?<name>(?!#)(?:(?!\.\d{6}|\dus.?:).){16,100}?)`
+const tgid = (group: string): string => String.raw`(?:\( *(?<${group}>\d+|-+)\)\s*)?`
+const FLAGS = String.raw`(?<flags>[.a-zA-Z][.\w]{2,8})`
+const TIME = String.raw`(?<time>\d{1,10}\.\d{1,9}|\d{1,20})`
+// trace-cmd report --ts-diff adds (+N).
+const END = String.raw`:(?: +\(\+\d+\))?(?:\s|$)`
+
+const AFTER_NAME: readonly string[] = [
+  // a-11 (   10) [001] d..2. 10.000100:
+  String.raw`-(?<tid>\d+)\s+${tgid('pid')}\[(?<cpu>\d+)\]\s*${tgid('latePid')}(?:${FLAGS}\s+)?${TIME}${END}`,
+  // a-11   1d..2.  259us+:
+  String.raw`-(?<tid>\d+)\s+(?<cpu>\d+)${FLAGS}\s+(?:(?<micros>\d{1,15})us[ +!#*@$]?|${TIME})${END}`,
+  // a  11  1 9 00000002 0000000f [00565064] 617.041ms (+0.115ms):
+  String.raw`(?<! ) +(?<tid>\d+) +(?<cpu>\d+) (?<flagBits>\d+) [\da-f]{8} [\da-f]{8} ` +
+    String.raw`\[(?<hexMicros>[\da-f]{8,13})\] [\d.]+ms \(\+[\d.]+ms\)${END}`,
+]
+const LAYOUTS = [KERNEL_NAME, LONG_NAME].flatMap(name => AFTER_NAME.map(rest => new RegExp(`^${name}${rest}`, 's')))
+
+// 5.830097 |   2)  workloa-127   |  d..2. | + 33.440 us   |  /* sched_waking: comm=cat ... */
+const FUNCTION_GRAPH = new RegExp(
+  String.raw`^${TIME} \| +(?<cpu>\d+)\) +(?:(?<name>.{0,15})-(?<tid>\d+) *\| +)?(?:${FLAGS} \| +)?[^|]{0,20}\|`,
+  's',
+)
+
+export function parsePrefix(line: string): PrefixedLine | undefined {
+  const text = line.trimStart()
+  const head = text.slice(0, MAX_PREFIX_LENGTH)
+  for (const layout of LAYOUTS) {
+    const match = layout.exec(head)
+    // A whole prefix that fits in a name is a name.
+    if (!match?.groups || (match[0].length <= 16 && LAYOUTS.slice(1).some(other => other.test(head)))) continue
+    const nameColumn = line.slice(0, line.length - text.length) + match.groups.name
+    return prefixedLine(match.groups, nameColumn, text.slice(match[0].length).trimStart())
+  }
+  const graph = FUNCTION_GRAPH.exec(head)
+  return graph?.groups && prefixedLine(graph.groups, '', graphBody(text.slice(graph[0].length).trimStart()))
+}
+
+function prefixedLine(groups: Groups, nameColumn: string, body: string): PrefixedLine | undefined {
+  const cpu = Number(groups.cpu)
+  const printedTid = groups.tid === undefined ? undefined : Number(groups.tid)
+  if (cpu >= MAX_CPUS || !isId(printedTid ?? 0)) return undefined
+  const comm = groups.name === undefined ? undefined : commOf(groups.name, nameColumn, printedTid)
+  // HarmonyOS gives idle a tid in the prefix, and 0 in payloads.
+  const tid = comm?.startsWith('tppmgr-idle') ? 0 : printedTid
+  const pid = Number(groups.pid ?? groups.latePid)
+  return {
+    ts: timeOf(groups),
+    cpu,
+    tid,
+    pid: isId(pid) && pid > 0 ? pid : undefined,
+    comm,
+    context: groups.flagBits === undefined ? contextOfFlags(groups.flags) : contextOfBits(Number(groups.flagBits)),
+    isTicks: groups.time !== undefined && !groups.time.includes('.'),
+    nameColumn,
+    body,
+  }
+}
+
+// trace-cmd with several buffers: "instance:           a-11"
+const INSTANCE = /^[\w.-]+: (?=.{16}$| +\S)/s
+
+function commOf(printed: string, nameColumn: string, tid: number | undefined): string | undefined {
+  const name = (nameColumn.length > 16 ? printed.replace(INSTANCE, '') : printed).trimStart()
+  return name === '<...>' || name === `<${tid}>` ? undefined : intern(name)
+}
+
+function timeOf({ time, micros, hexMicros }: Groups): number {
+  if (time === undefined) return Number(micros ?? `0x${hexMicros}`) * 1000
+  const [whole, fraction] = time.split('.')
+  // Parsing all the digits at once rounds correctly; multiplying a parsed fraction does not.
+  return Number(fraction === undefined ? whole : whole + fraction.padEnd(9, '0'))
+}
+
+function contextOfFlags(flags: string | undefined): Context | undefined {
+  // Perfetto's exporter and HarmonyOS print four dots whatever the context.
+  if (flags === undefined || flags === '....') return undefined
+  // Only the context column uses these letters, so its position does not matter.
+  if (/[zZ]/.test(flags)) return 'nmi'
+  if (/[hH]/.test(flags)) return 'hardirq'
+  return flags.includes('s') ? 'softirq' : 'task'
+}
+
+function contextOfBits(bits: number): Context {
+  if (bits & 0x40) return 'nmi'
+  if (bits & 0x08) return 'hardirq'
+  return bits & 0x10 ? 'softirq' : 'task'
+}
+
+/** function_graph wraps events in a C comment, and prints markers there without an event name. */
+function graphBody(text: string): string {
+  if (!text.startsWith('/*')) return `funcgraph: ${text}`
+  const inner = withoutCommentEnd(text.slice(2)).trimStart()
+  return /^(?!trace_event_clock_sync)[a-z\d]+_\w+: /.test(inner) ? inner : `tracing_mark_write: ${inner}`
+}
+
+export function withoutCommentEnd(text: string): string {
+  return text.endsWith(' */') ? text.slice(0, -3).trimEnd() : text
+}

@@ -1,0 +1,124 @@
+// The stages, put together. The command and the library both run these.
+//
+//   bytes -> unwrap -> lines -> tokenizer -> (merge) -> (reorder) -> tracker -> filter -> encoder
+import type { Duplex } from 'node:stream'
+import { TraceError } from './errors.js'
+import { splitIntoBlocks } from './input/lines.js'
+import { mergeByTime } from './input/merge.js'
+import type { Batches } from './input/merge.js'
+import { reorder } from './input/reorder.js'
+import type { Source } from './input/sources.js'
+import { unwrap } from './input/unwrap.js'
+import type { Settings } from './options.js'
+import { eventFilter, recordFilter } from './output/filter.js'
+import { encodeRows, NdjsonEncoder } from './output/ndjson.js'
+import type { InputItem, TraceEvent } from './parse/events.js'
+import { Tokenizer } from './parse/tokenizer.js'
+import { stage, through } from './stages.js'
+import type { Step } from './stages.js'
+import type { TraceRecord } from './track/records.js'
+import { Tracker } from './track/tracker.js'
+import { Warnings } from './warnings.js'
+
+/** One run of the pipeline, from sources or from events to one kind of output. */
+export class Pipeline {
+  readonly settings: Settings
+  readonly warnings: Warnings
+  /** Whether the input is records that another run wrote. */
+  #isReplay: boolean = false
+
+  constructor(settings: Settings) {
+    this.settings = settings
+    this.warnings = new Warnings(settings.onWarning)
+  }
+
+  /** What the sources hold, as one sequence. */
+  read(sources: readonly Source[], keepsOtherText: boolean = false): Batches {
+    const inputs = sources.map(source => this.#tokenize(source, sources.length > 1, keepsOtherText))
+    return this.ordered(inputs.length === 1 ? inputs[0]! : mergeByTime(inputs))
+  }
+
+  ordered(batches: Batches): Batches {
+    return this.settings.reorder ? reorder(batches, this.settings.reorder) : batches
+  }
+
+  events(batches: Batches, filters: Settings = this.settings): AsyncIterable<TraceEvent[]> {
+    const passes = eventFilter(filters)
+    return this.run(batches, [stage({ push: (items: InputItem[]) => items.map(asEvent).filter(passes) })])
+  }
+
+  records(batches: Batches): AsyncIterable<TraceRecord[]> {
+    return this.run(batches, [stage(this.track())])
+  }
+
+  ndjson(batches: Batches): AsyncIterable<Buffer> {
+    const encoder = new NdjsonEncoder()
+    // Saved records may have keys that this version does not know, and keep them.
+    const encode = (records: TraceRecord[]): Buffer => (this.#isReplay ? encodeRows(records) : encoder.encode(records))
+    return this.run(batches, [stage(this.track()), stage({ push: encode })])
+  }
+
+  async *run<Out>(batches: Batches, stages: Duplex[]): AsyncIterable<Out> {
+    yield* through<Out>(batches, stages)
+    if (this.settings.strict && this.warnings.failsStrict) {
+      throw new TraceError('STRICT', 'strict mode: lines were not understood or events were lost')
+    }
+  }
+
+  /** The trackers and the filters. Saved records meet only the filters. */
+  track(settings: Settings = this.settings): Step<InputItem[], TraceRecord[]> {
+    const { runnableFrom, binderRunnable, type } = settings
+    const tracker = new Tracker({ warnings: this.warnings, runnableFrom, binderRunnable, types: type })
+    const passes = recordFilter(settings)
+    const filtered = (records: TraceRecord[]): TraceRecord[] => (passes ? records.filter(passes) : records)
+    return {
+      push: (items: InputItem[]): TraceRecord[] => {
+        this.#isReplay ||= items[0]?.event === 'saved_record'
+        if (this.#isReplay) return filtered(this.#replay(items))
+        for (const item of items) tracker.push(asEvent(item))
+        return filtered(tracker.takeRecords())
+      },
+      end: (): TraceRecord[] => {
+        if (!this.#isReplay) tracker.end()
+        return filtered(tracker.takeRecords())
+      },
+    }
+  }
+
+  #replay(items: readonly InputItem[]): TraceRecord[] {
+    const records = items.flatMap(item =>
+      item.event === 'saved_record' ? [item.record as unknown as TraceRecord] : [],
+    )
+    for (const record of records) if (record.type === 'lost') this.warnings.lostEvents(record.cpu)
+    return records
+  }
+
+  async *#tokenize({ name, bytes }: Source, isOneOfMany: boolean, keepsOtherText: boolean): Batches {
+    const tokenizer = new Tokenizer({ warnings: this.warnings, label: isOneOfMany ? `${name}: ` : '', keepsOtherText })
+    let failure: unknown
+    const tokenize = stage({
+      // Half a line can parse, as "pid=12" cut from "pid=123" does. It counts only if the input really ended there.
+      push: (block: string) => (failure && !block.endsWith('\n') ? undefined : tokenizer.read(block)),
+      // An input that fails before its first event gives nothing but the error.
+      end: () =>
+        failure instanceof TraceError && !tokenizer.hasEvents ? undefined : tokenizer.end(failure !== undefined),
+    })
+    try {
+      yield* through<InputItem[]>(unwrap(bytes), [splitIntoBlocks(), tokenize], reason => (failure = reason))
+    } catch (error) {
+      const isAboutContent =
+        error instanceof TraceError && (error.code === 'NOT_A_TRACE' || error.code === 'DAMAGED_INPUT')
+      throw isAboutContent && name !== undefined
+        ? new TraceError(error.code, `${name}: ${error.message}`, error.cause)
+        : error
+    }
+  }
+}
+
+export function asEvent(item: InputItem): TraceEvent {
+  if (item.event !== 'saved_record') return item
+  throw new TraceError(
+    'NOT_A_TRACE',
+    'the input holds finished records, and this needs events. Give the trace itself, or the output of "events"',
+  )
+}

@@ -1,0 +1,172 @@
+// What the trackers know of each thread, process and CPU. Each group of fields belongs to the tracker named above it.
+import type { Context } from '../parse/events.js'
+import type { MarkerArgs } from '../parse/markers.js'
+import type { BinderRecord, IrqRecord, SchedSliceRecord, SliceCategory, ThreadStateRecord } from './records.js'
+import type { State } from './states.js'
+
+/** How well a thread's pid is known. Better evidence replaces worse. */
+export const Evidence = { none: 0, marker: 1, dump: 2, tgidColumn: 3, birth: 4 } as const
+export type Evidence = (typeof Evidence)[keyof typeof Evidence]
+
+/** Before every timestamp. */
+export const NEVER = -Infinity
+
+export interface Wake {
+  /** When the thread becomes runnable. */
+  ts: number
+  readonly wakingTs: number | undefined
+  /** Whether its `sched_wakeup` has been seen. */
+  isComplete: boolean
+  /** Whether it ended a sleeping span that was written without a reason. */
+  endedSleep: boolean
+  readonly prio: number
+  readonly waker: Thread | undefined
+  readonly context: Context | undefined
+  readonly irq: string | undefined
+}
+
+export interface BlockedReason {
+  readonly iowait: boolean
+  readonly caller: string | undefined
+  readonly delay: number | undefined
+}
+
+/** A preemption that is `R-B` if `receiver` takes the transaction. */
+export interface Handoff {
+  readonly transaction: number
+  readonly receiver: Thread
+  readonly slice: SchedSliceRecord | undefined
+  span: ThreadStateRecord | undefined
+}
+
+export interface OpenSlice {
+  readonly thread: Thread
+  readonly ts: number
+  /** Its place among all begins, which settles ties of `ts`. */
+  readonly order: number
+  readonly category: SliceCategory
+  readonly name: string
+  readonly depth: number
+  /** What its end must name. */
+  readonly key: string | undefined
+  readonly marker: MarkerArgs | undefined
+  /** The thread's `gaps` at the begin, or -1 if its state was not known. */
+  readonly gaps: number
+  readonly runnableBefore: number
+  readonly sleepingBefore: number
+  readonly blockedBefore: number
+}
+
+export interface BinderCall {
+  readonly record: BinderRecord
+  readonly caller: Thread
+  readonly order: number
+  server: Thread | undefined
+  receivedOrder: number
+  replyId: number | undefined
+}
+
+export class Process {
+  upid: number | undefined = undefined
+  /** Unknown for threads that are tied to each other before their process is learnt. */
+  pid: number | undefined = undefined
+  name: string | undefined = undefined
+  isNamedByDump: boolean = false
+  evidence: Evidence = Evidence.none
+  parent: Process | undefined = undefined
+  startTs: number | undefined = undefined
+  firstSeen: number = NEVER
+  hasLostLeader: boolean = false
+  hasEnded: boolean = false
+  readonly threads: Set<Thread> = new Set()
+}
+
+export class Thread {
+  // identity
+  readonly utid: number
+  tid: number
+  upid: number | undefined = undefined
+  pid: number | undefined = undefined
+  comm: string | undefined = undefined
+  isNamedByPayload: boolean = false
+  process: Process | undefined = undefined
+  evidence: Evidence = Evidence.none
+  readonly firstSeen: number
+  lastSeen: number = NEVER
+  startTs: number | undefined = undefined
+  creatorUtid: number | undefined = undefined
+  lastWakerUtid: number | undefined = undefined
+  awaitsFork: boolean = false
+  tidBeforeExec: number | undefined = undefined
+  isExiting: boolean = false
+  /** Set once the thread is forgotten: by death, by a new owner of its tid, or by eviction. */
+  goneAt: number | undefined = undefined
+  isFreed: boolean = false
+
+  // states: the open span
+  state: State | undefined = undefined
+  since: number = NEVER
+  runningOn: Cpu | undefined = undefined
+  nextInfo: string | undefined = undefined
+  prio: number | undefined = undefined
+  preemptor: Thread | undefined = undefined
+  wake: Wake | undefined = undefined
+  reason: BlockedReason | undefined = undefined
+  binderId: number | undefined = undefined
+  // states: the rest
+  switchedInAt: number = NEVER
+  pendingWake: Wake | undefined = undefined
+  heldWait: ThreadStateRecord | undefined = undefined
+  /** Spans that began before this are lost. */
+  lostUntil: number = NEVER
+  /** Counts the breaks in the thread's known states. Totals compare only while it stays the same. */
+  gaps: number = 0
+  runnableTotal: number = 0
+  sleepingTotal: number = 0
+  blockedTotal: number = 0
+
+  // handoffs
+  sentTransaction: number | undefined = undefined
+  handoff: Handoff | undefined = undefined
+
+  // slices
+  readonly slices: OpenSlice[] = []
+  sliceClock: number = NEVER
+
+  // binder
+  readonly calls: BinderCall[] = []
+  readonly serving: BinderCall[] = []
+  unconfirmedOneway: BinderCall | undefined = undefined
+
+  constructor(utid: number, tid: number, firstSeen: number) {
+    this.utid = utid
+    this.tid = tid
+    this.firstSeen = firstSeen
+  }
+}
+
+export class Cpu {
+  readonly id: number
+  readonly idle: Thread = new Thread(0, 0, NEVER)
+  lastEventTs: number = NEVER
+
+  // sched
+  thread: Thread | undefined = undefined
+  hasSlice: boolean = false
+  since: number = NEVER
+  prio: number = 0
+  isSliceLost: boolean = false
+  /** The thread's states have moved on elsewhere, so its switch-out here closes only the slice. */
+  isDetached: boolean = false
+  heldRun: ThreadStateRecord | undefined = undefined
+
+  // irq
+  readonly irqs: IrqRecord[] = []
+  /** The task that the open softirq runs in. On PREEMPT_RT it can be switched out. */
+  softirqTid: number | undefined = undefined
+  readonly raisedAt: (number | undefined)[] = []
+
+  constructor(id: number) {
+    this.id = id
+  }
+}

@@ -1,0 +1,63 @@
+export type WarningCode =
+  | 'BAD_LINE'
+  | 'BAD_LINES'
+  | 'LOST_EVENTS'
+  | 'MISMATCHED_SWITCHES'
+  | 'TIME_JUMP'
+  | 'EVICTED'
+  | 'NO_EVENTS'
+  | 'NO_SCHED_SWITCH'
+  | 'NO_WAKE_EVENTS'
+  | 'ROOT_NOT_FOUND'
+  | 'NO_MATCHING_SLICE'
+
+export interface Warning {
+  code: WarningCode
+  /** May quote the trace, so escape it before it reaches a terminal. */
+  message: string
+  /** The line of the input, for `BAD_LINE`. */
+  line?: number
+}
+
+const FAILS_STRICT: readonly WarningCode[] = ['BAD_LINES', 'LOST_EVENTS', 'MISMATCHED_SWITCHES']
+
+/** Passes one run's warnings to its caller, and remembers whether any of them fails `strict`. */
+export class Warnings {
+  readonly #listener: ((warning: Warning) => void) | undefined
+  readonly #given = new Set<WarningCode>()
+
+  constructor(listener?: (warning: Warning) => void) {
+    this.#listener = listener
+  }
+
+  get failsStrict(): boolean {
+    return FAILS_STRICT.some(code => this.#given.has(code))
+  }
+
+  give(warning: Warning): void {
+    this.#given.add(warning.code)
+    this.#listener?.(warning)
+  }
+
+  once(code: WarningCode, message: string): void {
+    if (!this.#given.has(code)) this.give({ code, message })
+  }
+
+  lostEvents(cpu: number): void {
+    this.once(
+      'LOST_EVENTS',
+      `the kernel lost events, first on CPU ${cpu}; see the "lost" records. ` +
+        'Use a larger buffer (buffer_size_kb, record --buffer-size, atrace -b) or fewer events',
+    )
+  }
+}
+
+/** "1 line", "2,048 lines" */
+export function counted(count: number, noun: string, plural: string = `${noun}s`): string {
+  return `${grouped(count)} ${count === 1 ? noun : plural}`
+}
+
+/** Intl would do this too, but costs 20 ms to start. */
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',')
+}
