@@ -49,7 +49,7 @@ export class PathPipeline extends Pipeline {
     switch (this.settings.format ?? 'ndjson') {
       case 'ndjson': {
         const encoder = new NdjsonEncoder()
-        return { push: items => encoder.encode(toRecords(items)) }
+        return { push: items => Buffer.from(encoder.encode(toRecords(items))) }
       }
       case 'text':
         return {

@@ -51,11 +51,13 @@ export class Pipeline {
     return this.run(batches, [stage(this.track())])
   }
 
-  ndjson(batches: Batches): AsyncIterable<Buffer> {
+  /** Each chunk is good until the next is asked for, which saves copying it on its way to a file. */
+  async *ndjson(batches: Batches): AsyncIterable<Buffer> {
     const encoder = new NdjsonEncoder()
-    // Saved records may have keys that this version does not know, and keep them.
-    const encode = (records: TraceRecord[]): Buffer => (this.#isReplay ? encodeRows(records) : encoder.encode(records))
-    return this.run(batches, [stage(this.track()), stage({ push: encode })])
+    for await (const records of this.records(batches)) {
+      // Saved records may have keys that this version does not know, and keep them.
+      yield this.#isReplay ? encodeRows(records) : encoder.encode(records)
+    }
   }
 
   async *run<Out>(batches: Batches, stages: Duplex[]): AsyncIterable<Out> {

@@ -86,7 +86,7 @@ export function toCriticalPath(options: PathOutputOptions): StreamOf<Buffer> {
 
 function bytesToBytes(pipeline: Pipeline, convert: (batches: Batches) => AsyncIterable<Buffer>): Duplex {
   async function* run(bytes: Readable): AsyncIterable<Buffer[]> {
-    for await (const chunk of convert(pipeline.read([{ bytes }]))) yield [chunk]
+    for await (const chunk of convert(pipeline.read([{ bytes }]))) yield [Buffer.from(chunk)]
   }
   return streamOf(run, { writableObjectMode: false, readableObjectMode: false, signal: pipeline.settings.signal })
 }

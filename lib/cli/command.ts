@@ -11,3 +11,9 @@ export interface Command {
   /** The bytes to write. */
   run(flags: Flags, session: Session): AsyncIterable<Buffer> | Promise<AsyncIterable<Buffer>>
 }
+
+export interface CommandLine {
+  readonly command: Command
+  /** Throws a usage error if they are wrong. */
+  readonly readFlags: () => Flags
+}

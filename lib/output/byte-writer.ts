@@ -32,9 +32,9 @@ export class ByteWriter {
   #room: number = this.#bytes.length - SLACK
   #length: number = 0
 
-  /** All that was written since the last call. */
+  /** All that was written since the last call. The next write goes over it. */
   take(): Buffer {
-    const bytes = Buffer.from(this.#bytes.subarray(0, this.#length))
+    const bytes = this.#bytes.subarray(0, this.#length)
     this.#length = 0
     return bytes
   }

@@ -5,6 +5,7 @@ import type { Fragment } from './byte-writer.js'
 
 const MAX_STRINGS = 4096
 const MAX_CACHED_LENGTH = 256
+const RECENT_SLOTS = 256
 const THREAD_SLOTS = 2048
 
 /** `,"key":`, ready for a number. */
@@ -15,6 +16,8 @@ export function key(name: string): Fragment {
 /** `,"key":"value"` for each value of one key. */
 export class StringField {
   readonly #key: string
+  readonly #recentValues = Array<string | undefined>(RECENT_SLOTS).fill(undefined)
+  readonly #recentFragments = Array<Fragment | undefined>(RECENT_SLOTS).fill(undefined)
   readonly #fragments = new Map<string, Fragment>()
 
   constructor(name: string) {
@@ -22,7 +25,11 @@ export class StringField {
   }
 
   of(value: string): Fragment {
-    return this.#fragments.get(value) ?? this.#encode(value)
+    // Most keys have a handful of values, which their length and last letter tell apart faster than a Map does.
+    const slot = ((value.length << 2) + value.charCodeAt(value.length - 1)) & (RECENT_SLOTS - 1)
+    if (this.#recentValues[slot] === value) return this.#recentFragments[slot]!
+    this.#recentValues[slot] = value
+    return (this.#recentFragments[slot] = this.#fragments.get(value) ?? this.#encode(value))
   }
 
   #encode(value: string): Fragment {

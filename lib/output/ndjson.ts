@@ -23,28 +23,57 @@ const START = {
 const END = fragment('}\n')
 const [TRUE, FALSE] = [fragment('true'), fragment('false')]
 
-function table<Name extends string, Value>(make: (name: string) => Value, ...names: Name[]): Record<Name, Value> {
-  return Object.fromEntries(names.map(name => [name, make(name)])) as Record<Name, Value>
+// Spelled out, since V8 would make slow dictionaries of objects that are built in a loop.
+const KEY = {
+  dur: key('dur'),
+  cpu: key('cpu'),
+  prio: key('prio'),
+  waker_tid: key('waker_tid'),
+  waker_utid: key('waker_utid'),
+  waking_ts: key('waking_ts'),
+  preempted_by_tid: key('preempted_by_tid'),
+  iowait: key('iowait'),
+  blocked_delay: key('blocked_delay'),
+  binder_id: key('binder_id'),
+  depth: key('depth'),
+  running_dur: key('running_dur'),
+  runnable_dur: key('runnable_dur'),
+  sleeping_dur: key('sleeping_dur'),
+  blocked_dur: key('blocked_dur'),
+  irq: key('irq'),
+  handled: key('handled'),
+  vec: key('vec'),
+  raise_ts: key('raise_ts'),
+  value: key('value'),
+  pid: key('pid'),
 }
-
-// prettier-ignore
-const KEY = table(
-  key, 'dur', 'cpu', 'prio', 'waker_tid', 'waker_utid', 'waking_ts', 'preempted_by_tid', 'iowait', 'blocked_delay',
-  'binder_id', 'depth', 'running_dur', 'runnable_dur', 'sleeping_dur', 'blocked_dur', 'irq', 'handled', 'vec',
-  'raise_ts', 'value', 'pid',
-)
-
-// prettier-ignore
-const TEXT = table(
-  name => new StringField(name), 'end_state', 'state', 'state_class', 'next_info', 'waker_comm', 'waker_context',
-  'waker_irq', 'preempted_by_comm', 'blocked_function', 'category', 'name', 'cookie', 'track', 'level', 'tag',
-  'chain_id', 'span_id', 'parent_span_id', 'incomplete',
-)
+const TEXT = {
+  end_state: new StringField('end_state'),
+  state: new StringField('state'),
+  state_class: new StringField('state_class'),
+  next_info: new StringField('next_info'),
+  waker_comm: new StringField('waker_comm'),
+  waker_context: new StringField('waker_context'),
+  waker_irq: new StringField('waker_irq'),
+  preempted_by_comm: new StringField('preempted_by_comm'),
+  blocked_function: new StringField('blocked_function'),
+  category: new StringField('category'),
+  name: new StringField('name'),
+  cookie: new StringField('cookie'),
+  track: new StringField('track'),
+  level: new StringField('level'),
+  tag: new StringField('tag'),
+  chain_id: new StringField('chain_id'),
+  span_id: new StringField('span_id'),
+  parent_span_id: new StringField('parent_span_id'),
+  incomplete: new StringField('incomplete'),
+}
 
 export class NdjsonEncoder {
   readonly #out = new ByteWriter()
   readonly #threads = new ThreadFields()
 
+  /** The result is good until the next call. */
   encode(records: readonly TraceRecord[]): Buffer {
     for (const record of records) {
       switch (record.type) {

@@ -1,58 +1,88 @@
-const SLOT_WORDS = 48
-/** Two words of each slot hold the key's length and tag. */
-const MAX_KEY_BYTES = (SLOT_WORDS - 2) * 4
+const SLOT_WORDS = 24
+/** Each slot starts with the key's length and tag, and its last eight bytes as two integers. */
+const MAX_KEY_BYTES = (SLOT_WORDS - 2) * 8
 
 /**
- * Remembers what a run of bytes parsed to, without making a string of it. A trace says the same few
- * thousand things over and over. A new key replaces the one in its slot, so the size is fixed.
- * Keys are read four bytes at a time: the view must reach three bytes past them.
+ * Remembers what a run of bytes parsed to, without making a string of it. A trace says the same few thousand
+ * things over and over. A key can be in either of two slots and pushes out an older one, so the size is fixed.
+ *
+ * Keys are compared eight bytes at a time, as doubles. Bytes that spell a NaN never match, which costs only time.
+ * The view must reach eight bytes past a key.
  */
 export class ByteMemo<Value> {
-  readonly #keys: Int32Array
+  /** The hashes stand apart from the keys, so that choosing a slot touches little memory. */
+  readonly #hashes: Int32Array
+  readonly #keys: Float64Array
   readonly #values: (Value | undefined)[]
   readonly #shift: number
-  #missedSlot: number = 0
+  #missedHash: number = 0
+  #missedLow: number = 0
+  #missedHigh: number = 0
+  #stores: number = 0
 
   constructor(slotBits: number) {
-    this.#keys = new Int32Array(SLOT_WORDS << slotBits)
-    this.#values = Array.from({ length: 1 << slotBits }, () => undefined)
+    this.#hashes = new Int32Array(1 << slotBits)
+    this.#keys = new Float64Array(SLOT_WORDS << slotBits)
+    this.#values = Array<Value | undefined>(1 << slotBits).fill(undefined)
     this.#shift = 32 - slotBits
   }
 
   /** `tag` keeps equal bytes with different meanings apart. */
   get(view: DataView, start: number, end: number, tag: number): Value | undefined {
-    const length = end - start
-    if (length > MAX_KEY_BYTES) return undefined
-    const wordsEnd = end - (length & 3)
-    const lastBytes = partialWord(view, wordsEnd, length)
-    let hash = tag
-    for (let at = start; at < wordsEnd; at += 4) hash = (Math.imul(hash, 31) + view.getInt32(at, true)) | 0
-    hash = Math.imul(hash ^ (hash >>> 15), 0x2c1b3c6d) ^ lastBytes
-    const slot = Math.imul(hash, 0x9e3779b1) >>> this.#shift
-    this.#missedSlot = slot
+    if (end - start > MAX_KEY_BYTES) return undefined
+    const last = (end - 8) | 0
+    const tailLow = last >= start ? view.getInt32(last, true) : firstBytes(view, start, end)
+    const tailHigh = last >= start ? view.getInt32((last + 4) | 0, true) : firstBytes(view, start + 4, end)
+    let low = tailLow ^ tag
+    let high = tailHigh
+    for (let at = start; at < last; at = (at + 8) | 0) {
+      low = ((low << 5) - low + view.getInt32(at, true)) | 0
+      high = ((high << 5) - high + view.getInt32((at + 4) | 0, true)) | 0
+    }
+    const hash = Math.imul(Math.imul(low ^ (low >>> 15), 0x2c1b3c6d) ^ high ^ (high >>> 13), 0x9e3779b1)
 
+    let slot = hash >>> this.#shift
+    if (this.#hashes[slot] !== hash) slot ^= 1
     const keys = this.#keys
     let index = slot * SLOT_WORDS
-    if (keys[index++] !== ((tag << 8) | length) || keys[index++] !== lastBytes) return undefined
-    for (let at = start; at < wordsEnd; at += 4) if (keys[index++] !== view.getInt32(at, true)) return undefined
-    return this.#values[slot]
+    let isSame =
+      keys[index] === ((tag << 8) | (end - start)) && keys[index + 1] === tailLow && keys[index + 2] === tailHigh
+    for (let at = start; isSame && at < last; at = (at + 8) | 0, index = (index + 1) | 0) {
+      isSame = keys[index + 3] === view.getFloat64(at, true)
+    }
+    if (isSame) return this.#values[slot]
+    this.#missedHash = hash
+    this.#missedLow = tailLow
+    this.#missedHigh = tailHigh
+    return undefined
   }
 
   /** Stores the value for the key that `get` has just missed. */
   set(view: DataView, start: number, end: number, tag: number, value: Value): Value {
-    const length = end - start
-    if (length > MAX_KEY_BYTES) return value
-    const wordsEnd = end - (length & 3)
-    const keys = this.#keys
-    let index = this.#missedSlot * SLOT_WORDS
-    keys[index++] = (tag << 8) | length
-    keys[index++] = partialWord(view, wordsEnd, length)
-    for (let at = start; at < wordsEnd; at += 4) keys[index++] = view.getInt32(at, true)
-    this.#values[this.#missedSlot] = value
+    if (end - start > MAX_KEY_BYTES) return value
+    const home = this.#missedHash >>> this.#shift
+    const slot = this.#isFree(home) ? home : home ^ (this.#isFree(home ^ 1) ? 1 : this.#stores++ & 1)
+    let index = slot * SLOT_WORDS
+    this.#keys[index++] = (tag << 8) | (end - start)
+    this.#keys[index++] = this.#missedLow
+    this.#keys[index++] = this.#missedHigh
+    for (let at = start; at < end - 8; at += 8) this.#keys[index++] = view.getFloat64(at, true)
+    this.#hashes[slot] = this.#missedHash
+    this.#values[slot] = value
     return value
+  }
+
+  #isFree(slot: number): boolean {
+    return this.#values[slot] === undefined || this.#hashes[slot] === this.#missedHash
   }
 }
 
-function partialWord(view: DataView, at: number, length: number): number {
-  return view.getInt32(at, true) & ((1 << ((length & 3) << 3)) - 1)
+/** Up to four bytes from `start`, with zeros for those past `end`. */
+function firstBytes(view: DataView, start: number, end: number): number {
+  const count = end - start
+  return count <= 0
+    ? 0
+    : count >= 4
+      ? view.getInt32(start, true)
+      : view.getInt32(start, true) & ((1 << (count << 3)) - 1)
 }

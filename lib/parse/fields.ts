@@ -55,7 +55,8 @@ export const id: Field<number> = {
   extent: 'word',
   read(text: string): number | undefined {
     const value = readInteger(text)
-    return isId(value) ? value : undefined
+    // Without `| 0`, V8 may box the number, and then every field that it is ever stored in.
+    return isId(value) ? value | 0 : undefined
   },
   accepts: isId,
 }

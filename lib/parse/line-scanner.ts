@@ -43,8 +43,8 @@ export class LineScanner {
 
   /** `block` holds one character for each byte. */
   load(block: string): void {
-    if (this.#bytes.length < block.length + 4) {
-      this.#bytes = Buffer.allocUnsafeSlow(block.length * 2 + 4)
+    if (this.#bytes.length < block.length + 16) {
+      this.#bytes = Buffer.allocUnsafeSlow(block.length * 2 + 16)
       this.#view = new DataView(this.#bytes.buffer)
     }
     // The newline stops every scan of an unfinished last line.

@@ -33,7 +33,7 @@ const AFTER_NAME: readonly string[] = [
   // a-11   1d..2.  259us+:
   String.raw`-(?<tid>\d+)\s+(?<cpu>\d+)${FLAGS}\s+(?:(?<micros>\d{1,15})us[ +!#*@$]?|${TIME})${END}`,
   // a  11  1 9 00000002 0000000f [00565064] 617.041ms (+0.115ms):
-  String.raw`(?<! ) +(?<tid>\d+) +(?<cpu>\d+) (?<flagBits>\d+) [\da-f]{8} [\da-f]{8} ` +
+  String.raw`(?:(?<! ) +|^)(?<tid>\d+) +(?<cpu>\d+) (?<flagBits>\d+) [\da-f]{8} [\da-f]{8} ` +
     String.raw`\[(?<hexMicros>[\da-f]{8,13})\] [\d.]+ms \(\+[\d.]+ms\)${END}`,
 ]
 const LAYOUTS = [KERNEL_NAME, LONG_NAME].flatMap(name => AFTER_NAME.map(rest => new RegExp(`^${name}${rest}`, 's')))

@@ -122,7 +122,7 @@ export class Tokenizer {
 
   #emit(event: TimedEvent): void {
     this.#lastEvent = event
-    this.#items.push(event)
+    this.#items[this.#items.length] = event
   }
 
   #readLine(raw: Line, bytes: number): void {

@@ -54,7 +54,7 @@ export class Ledger {
   }
 
   write(record: TraceRecord): void {
-    this.records.push(record)
+    this.records[this.records.length] = record
   }
 
   /** Writes a record that was made earlier, with its thread as known now. */
