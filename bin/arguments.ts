@@ -17,8 +17,9 @@ const INPUTS =
 
 export function readArguments(given: readonly string[]): CommandLine {
   const args = given[0] === 'help' ? [...given.slice(1), '--help'] : given
-  const command = SUBCOMMANDS.find(({ name }) => name === args[0]) ?? convert
-  const parser = parserFor(command, command === convert ? args : args.slice(1))
+  const first = args.findIndex((arg, at) => !arg.startsWith('-') && !takesValue(args[at - 1]))
+  const command = SUBCOMMANDS.find(({ name }) => name === args[first] && args[first - 1] !== '--') ?? convert
+  const parser = parserFor(command, command === convert ? args : args.toSpliced(first, 1))
   return {
     command,
     readFlags(): Flags {
@@ -35,6 +36,13 @@ export function readArguments(given: readonly string[]): CommandLine {
 
 export function showHelp(command: Command): void {
   parserFor(command, []).showHelp()
+}
+
+function takesValue(arg: string | undefined): boolean {
+  const flags = [convert, ...SUBCOMMANDS].flatMap(command => Object.entries(command.flags))
+  return flags.some(
+    ([name, { type, alias }]) => type === 'string' && (arg === `--${name}` || arg === `-${String(alias)}`),
+  )
 }
 
 function usageOf(command: Command): string {

@@ -13,7 +13,7 @@ const MAX_TIMER_MS = 2 ** 31 - 1
 export const record: Command = {
   name: 'record',
   operands: '',
-  summary: 'trace this machine and write its spans (needs root)',
+  summary: 'trace this machine (needs root)',
   flags: {
     events: valueFlag(
       RECORDING,
