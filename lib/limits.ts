@@ -8,7 +8,7 @@ export const MAX_LINES_BEFORE_FIRST_EVENT = 100_000
 export const MAX_CPUS = 8192
 export const MAX_REORDER_EVENTS = 250_000
 
-export const MAX_THREADS = 65_536
+export const MAX_THREADS = 131_072
 export const MAX_REMEMBERED_DEATHS = 4096
 export const MAX_SLICE_DEPTH = 1024
 export const MAX_OPEN_SLICES = 32_768
@@ -17,7 +17,7 @@ export const MAX_IRQ_DEPTH = 16
 /** A live pipe steps back by tens of milliseconds. A step of more than this is damage. */
 export const MAX_DISORDER_NS = 1e9
 
-export const MAX_PATH_HISTORY = 200_000
+export const MAX_PATH_HISTORY = 400_000
 export const MAX_PATH_FRAMES = 64
 export const MAX_GRAPH_STACKS = 100_000
 export const MAX_SUMMARY_ROWS = 8192

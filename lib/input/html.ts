@@ -19,8 +19,12 @@ export async function* traceOfHtml(html: AsyncIterable<string>): AsyncIterable<s
   for (let tag = yield* skipTo(SCRIPT_START); tag !== undefined; tag = yield* skipTo(SCRIPT_START)) {
     const isData = /class=["']?trace-data/.test(tag)
     let end: string | undefined
-    if (isData && !JSON_START.test(await page.peek())) end = yield* page.until(DATA_END)
-    else if (!isData && (yield* skipTo(CODE_END_OR_OLD_DATA))?.startsWith('var')) {
+    const start = await page.peek()
+    if (isData && !JSON_START.test(start)) {
+      // One block's last line must not run into the next block's first.
+      if (hasTrace && !/^\s*\n/.test(start)) yield '\n'
+      end = yield* page.until(DATA_END)
+    } else if (!isData && (yield* skipTo(CODE_END_OR_OLD_DATA))?.startsWith('var')) {
       yield '\n'
       end = yield* converted(page.until(OLD_DATA_END), oldLineEnds())
     } else {
@@ -30,8 +34,6 @@ export async function* traceOfHtml(html: AsyncIterable<string>): AsyncIterable<s
     if (end === undefined)
       throw new TraceError('DAMAGED_INPUT', 'the HTML is cut short; everything before the cut was read')
     hasTrace = true
-    // A block's last line must not run into the next block's first.
-    yield '\n'
   }
   if (hasTrace) return
   throw new TraceError(

@@ -1,5 +1,6 @@
 // A tracefs instance of our own, so that nobody else's tracing changes.
 import {
+  accessSync,
   appendFileSync,
   closeSync,
   constants,
@@ -55,6 +56,21 @@ export const EVENT_GROUPS: ReadonlyMap<string, readonly string[]> = new Map([
   ],
 ])
 
+/** Set where the kernel has them. A new instance inherits the top one's, and some would make its text unreadable. */
+const OPTIONS: Readonly<Record<string, 0 | 1>> = {
+  'record-tgid': 1,
+  // Programs write their markers to the top instance. Recent kernels can copy them.
+  copy_trace_marker: 1,
+  'context-info': 1,
+  'irq-info': 1,
+  'latency-format': 0,
+  'printk-msg-only': 0,
+  fields: 0,
+  raw: 0,
+  hex: 0,
+  bin: 0,
+}
+
 export interface InstanceOptions {
   readonly tracefs: string | undefined
   readonly name: string
@@ -77,30 +93,20 @@ export class TraceInstance {
     try {
       attempt(`make the instance ${this.#path}`, () => mkdirSync(this.#path))
       this.#exists = true
-      this.#fd = attempt('open trace_pipe', () =>
-        openSync(join(this.#path, 'trace_pipe'), constants.O_RDONLY | constants.O_NONBLOCK),
-      )
+      attempt(`find trace_pipe in ${this.#path}; is that tracefs?`, () => accessSync(join(this.#path, 'trace_pipe')))
       this.#set('tracing_on', '0')
       attempt(`set a buffer of ${bufferKb} KB for each CPU; try a smaller --buffer-size`, () =>
         this.#write('buffer_size_kb', String(bufferKb)),
       )
-      if (existsSync(join(this.#path, 'options', 'record-tgid'))) this.#set('options/record-tgid', '1')
-      // A new instance takes these over from the top one, and they would make its text unreadable.
-      for (const [option, value] of Object.entries({
-        'context-info': 1,
-        'irq-info': 1,
-        'latency-format': 0,
-        raw: 0,
-        hex: 0,
-        bin: 0,
-        fields: 0,
-        'printk-msg-only': 0,
-      })) {
+      for (const [option, value] of Object.entries(OPTIONS)) {
         if (existsSync(join(this.#path, 'options', option))) this.#set(`options/${option}`, String(value))
       }
       for (const event of chosen)
         attempt(`enable ${event}`, () => appendFileSync(join(this.#path, 'set_event'), `${event}\n`))
       this.#set('tracing_on', '1')
+      this.#fd = attempt('open trace_pipe', () =>
+        openSync(join(this.#path, 'trace_pipe'), constants.O_RDONLY | constants.O_NONBLOCK),
+      )
     } catch (error) {
       this.remove()
       throw error

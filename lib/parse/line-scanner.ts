@@ -121,13 +121,13 @@ export class LineScanner {
 
   #learnTask(start: number, end: number): Task | null {
     const text = this.text(start, end)
-    const line = /^[[<]\s*\d|kernel: /.test(text) ? undefined : parsePrefix(`${text}] 0.0: -`)
+    const line = /^[[<]\s*\d|kernel: /.test(text) ? undefined : parsePrefix(`${text}] 0.000000: -`)
     const task = line?.body === '-' ? { cpu: line.cpu, tid: line.tid, pid: line.pid, comm: line.comm } : null
     return tasks.set(this.#view, start, end, 0, task)
   }
 
   #learnFlags(start: number, end: number): { context: Context | undefined } | null {
-    const line = parsePrefix(`a-1 [0] ${this.text(start, end)} 0.0: -`)
+    const line = parsePrefix(`a-1 [0] ${this.text(start, end)} 0.000000: -`)
     return flagContexts.set(this.#view, start, end, 0, line?.body === '-' ? { context: line.context } : null)
   }
 

@@ -19,11 +19,11 @@ const MAX_PREFIX_LENGTH = 200
 
 // Greedy within the kernel's 15 bytes, since a name can be "a-1 [002] 3.4: ".
 const KERNEL_NAME = '(?<name>.{0,15})'
-// Android's tools print longer names. One that holds a timestamp would be a line's true prefix, and this its payload.
-const LONG_NAME = String.raw`(?<name>(?!#)(?:(?!\.\d{6}|\dus.?:).){16,100}?)`
+// Android's tools print longer names. Text that holds a timestamp or a field is a payload, and no name.
+const LONG_NAME = String.raw`(?<name>(?!#)(?:(?!\.\d{6}|\dus.?:|comm=).){16,100}?)`
 const tgid = (group: string): string => String.raw`(?:\( *(?<${group}>\d+|-+)\)\s*)?`
 const FLAGS = String.raw`(?<flags>[.a-zA-Z][.\w]{2,8})`
-const TIME = String.raw`(?<time>\d{1,10}\.\d{1,9}|\d{1,20})`
+const TIME = String.raw`(?<time>\d{1,10}\.\d{6,9}|\d{1,20})`
 // trace-cmd report --ts-diff adds (+N).
 const END = String.raw`:(?: +\(\+\d+\))?(?:\s|$)`
 

@@ -4,8 +4,9 @@ import type { Incomplete, StatsRecord, ThreadKeys, ThreadStateRecord, TraceRecor
 
 /** For analyses that need spans and stacks while they are still open. */
 export interface TrackListener {
-  /** The record may still gain a blocked reason, `R-B` or `lost` before it is written. */
+  /** The record may still gain a blocked reason, `R-B` or `lost` before it is written: `spanAmended` then follows. */
   spanClosed(thread: Thread, record: ThreadStateRecord, end: number, waker: Thread | undefined): void
+  spanAmended(thread: Thread, record: ThreadStateRecord): void
   cpuSliceClosed(cpu: Cpu, thread: Thread, start: number, end: number, isLost: boolean): void
   /** A slice or a two-way binder call has begun or ended on the thread. */
   stackChanged(thread: Thread, ts: number): void
@@ -63,7 +64,8 @@ export class Ledger {
     record.upid = thread.upid
     record.pid = thread.pid
     record.comm = thread.comm
-    this.records.push(record)
+    this.write(record)
+    if (record.type === 'thread_state') this.listener?.spanAmended(thread, record)
   }
 
   count(anomaly: Exclude<keyof StatsRecord, 'type' | 'time_unit'>): void {

@@ -218,8 +218,9 @@ export class Sched {
       oldCpu.isDetached = true
       this.#cpusHoldingRuns.add(oldCpu)
     } else if (thread.state) {
+      // A runnable span names the CPU that it then got.
+      if (thread.state.class === 'runnable') thread.runningOn = cpu
       const span = this.spans.close(thread, thread.state, ts)
-      if (span.state_class === 'runnable') span.cpu = cpu.id
       if (!this.handoffs.holdSpan(thread, span)) this.#ledger.write(span)
     }
     this.spans.open(thread, RUNNING, ts)

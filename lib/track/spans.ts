@@ -95,7 +95,8 @@ export class Spans {
   onReason(thread: Thread | undefined, reason: BlockedReason): void {
     if (reason.caller !== undefined) this.#hasCallers = true
     if (thread?.state?.isWaiting) {
-      if (!thread.reason || (thread.reason.caller === undefined && reason.caller !== undefined)) thread.reason = reason
+      if (!thread.reason || (thread.reason.caller === undefined && reason.caller !== undefined))
+        thread.reason = { ...reason, delay: reason.delay ?? thread.reason?.delay }
     } else if (thread?.heldWait) {
       if (thread.heldWait.iowait === undefined || reason.caller !== undefined) applyReason(thread.heldWait, reason)
       if (this.#isExplained(thread.heldWait)) this.releaseWait(thread)

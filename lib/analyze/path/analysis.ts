@@ -85,7 +85,7 @@ export class PathAnalysis implements TrackListener {
 
   spanClosed(thread: Thread, record: ThreadStateRecord, end: number, waker: Thread | undefined): void {
     this.#now = end
-    if (record.dur > 0) this.#history.spans.add(thread, { start: record.ts, end, facts: record, waker })
+    this.#history.noteSpan(thread, record, end, waker)
     const isRun = record.state_class === 'running'
     if (isRun) this.#roots.noteRun(thread, record.dur)
     if (!this.#roots.has(thread) || this.#settings.slice) return this.#endWait(thread)
@@ -98,6 +98,10 @@ export class PathAnalysis implements TrackListener {
     if (!isRun) return
     this.#ended.push({ kind: 'run', root: thread, start: record.ts, end, incomplete: record.incomplete })
     this.#startWait(thread, end)
+  }
+
+  spanAmended(thread: Thread, record: ThreadStateRecord): void {
+    this.#history.amendSpan(thread, record)
   }
 
   cpuSliceClosed(cpu: Cpu, thread: Thread, start: number, end: number, isLost: boolean): void {

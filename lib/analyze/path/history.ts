@@ -13,9 +13,8 @@ export type SpanFacts = Pick<
   'state' | 'state_class' | 'cpu' | 'waking_ts' | 'waker_context' | 'waker_irq' | 'blocked_function' | 'incomplete'
 >
 
-export interface PastSpan extends Interval {
-  readonly facts: SpanFacts
-  readonly waker: Thread | undefined
+export interface PastSpan extends Interval, SpanFacts {
+  readonly waker?: Thread
 }
 
 export interface PastRun extends Interval {
@@ -100,6 +99,40 @@ export class History {
 
   get size(): number {
     return this.spans.size + this.runs.size + this.stacks.size
+  }
+
+  /** Copies the few facts that a path needs, which takes less than half the memory of the record. */
+  noteSpan(thread: Thread, record: ThreadStateRecord, end: number, waker: Thread | undefined): void {
+    if (record.dur === 0) return
+    const {
+      ts: start,
+      state,
+      state_class,
+      cpu,
+      waking_ts,
+      waker_context,
+      waker_irq,
+      blocked_function,
+      incomplete,
+    } = record
+    this.spans.add(thread, {
+      start,
+      end,
+      waker,
+      state,
+      state_class,
+      cpu,
+      waking_ts,
+      waker_context,
+      waker_irq,
+      blocked_function,
+      incomplete,
+    })
+  }
+
+  amendSpan(thread: Thread, { ts, dur, state, blocked_function, incomplete }: ThreadStateRecord): void {
+    const span = dur > 0 ? this.spans.at(thread, ts) : undefined
+    if (span) Object.assign(span, { state, blocked_function, incomplete })
   }
 
   noteStack(thread: Thread, ts: number): void {

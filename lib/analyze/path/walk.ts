@@ -68,10 +68,11 @@ export class Walker {
   *#visit(thread: Thread, from: number, to: number, waiter: Link | undefined): Visit {
     this.#chain.add(thread)
     let at = from
-    for (const { start, end: spanEnd, facts, waker } of this.#spansOf(thread, from, to)) {
+    for (const facts of this.#spansOf(thread, from, to)) {
+      const { start, waker } = facts
       if (start > at) this.#chargeUnknown(thread, at, start, waiter)
       at = Math.max(at, start)
-      const end = Math.min(spanEnd, to)
+      const end = Math.min(facts.end, to)
       const link = this.#link(thread, facts, at, waiter)
       const mayFollow = !this.#options.self && facts.incomplete !== 'lost'
       if (mayFollow && facts.state_class === 'runnable') {
@@ -92,7 +93,7 @@ export class Walker {
   #spansOf(thread: Thread, from: number, to: number): PastSpan[] {
     const spans = this.#history.spans.between(thread, from, to)
     if (thread.runningOn && thread.since < to)
-      spans.push({ start: thread.since, end: to, facts: RUNNING, waker: undefined })
+      spans.push({ start: thread.since, end: to, state: RUNNING.state, state_class: RUNNING.state_class })
     return spans
   }
 

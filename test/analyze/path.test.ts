@@ -1,0 +1,222 @@
+import { gunzipSync } from 'node:zlib'
+import fc from 'fast-check'
+import { Profile } from 'pprof-format'
+import t from 'tap'
+import { criticalPath, toCriticalPath } from '../../lib/index.js'
+import { MAX_PATH_HISTORY } from '../../lib/limits.js'
+import { brief, bytesOf, drain, eventsOf, mark, ns, rowsOf, sample, SEEDED, sw, waking } from '../helpers.js'
+import { simulation } from '../simulator.js'
+
+async function output(input, options) {
+  const warnings = []
+  const { items, error } = await drain(toCriticalPath({ ...options, onWarning: warning => warnings.push(warning) }), [
+    bytesOf(input),
+  ])
+  if (error) throw error
+  return { bytes: Buffer.concat(items), warnings }
+}
+const segmentsOf = async (input, options) =>
+  rowsOf((await output(input, options)).bytes).filter(({ type }) => type === 'critical_path')
+const pathOf = async (input, options) =>
+  (await segmentsOf(input, options)).map(r => brief(r, `${r.depth}:${r.tid}:${r.state ?? '?'}`))
+
+/** The reference: who is charged for one instant, worked out from the whole trace. */
+function chargedAt(truth, tid, us, followCpu, depth = 0) {
+  const covers = ({ start, end }) => start <= us && us < end
+  const span = truth.states.find(state => state.tid === tid && covers(state))
+  if (!span) return undefined
+  const own = `${depth}:${tid}:${span.state}`
+  if (span.state.startsWith('R') && span.state !== 'Running') {
+    const holder = followCpu && truth.slices.find(slice => slice.cpu === span.cpu && slice.tid !== 0 && covers(slice))
+    return holder ? `${depth + 1}:${holder.tid}:Running` : own
+  }
+  return (span.waker && us < span.wakingAt && chargedAt(truth, span.waker, us, followCpu, depth + 1)) || own
+}
+
+await t.test("the segments tile the root's time, and equal a whole-trace reference", async t => {
+  let deepest = 0
+  const property = fc.asyncProperty(
+    simulation,
+    fc.integer({ min: 11, max: 16 }),
+    fc.boolean(),
+    async (truth, tid, followCpu) => {
+      const segments = await segmentsOf(truth.lines, { tid, followCpu })
+      const borders = [...new Set(truth.states.flatMap(({ start, end, wakingAt }) => [start, end, wakingAt ?? start]))]
+      let at = Math.min(truth.end, ...truth.states.filter(state => state.tid === tid).map(({ start }) => start))
+      for (const { ts, dur, depth, tid: charged, state } of segments) {
+        const end = at + dur / 1000
+        const instants = [at, ...borders.filter(us => us > at && us < end)]
+        if (
+          ts !== ns(at) ||
+          instants.some(us => chargedAt(truth, tid, us, followCpu) !== `${depth}:${charged}:${state}`)
+        )
+          return false
+        deepest = Math.max(deepest, depth)
+        at = end
+      }
+      return at === truth.end
+    },
+  )
+  await t.resolves(fc.assert(property, { ...SEEDED, numRuns: 150 }))
+  t.ok(deepest >= 2, 'some chains had several wakers')
+})
+
+const frame = sample('android.txt')
+const FRAME = { comm: 'RenderThread', slice: 'DrawFrame' }
+const total = rows => rows.reduce((sum, { dur }) => sum + dur, 0)
+
+await t.test('stacks, slices and the other choices', async t => {
+  const segments = await segmentsOf(frame, FRAME)
+  t.equal(total(segments), 20_990_000, "the slice's length")
+  t.strictSame(segments.find(({ state }) => state === 'D-IO').stack, [
+    'pid 610',
+    'Binder:610_2',
+    'allocateBuffer',
+    'D-IO',
+    'wait_on_page_bit+0x1c4/0x2c0',
+  ])
+  const own = await segmentsOf(frame, { ...FRAME, self: true })
+  t.strictSame(own.find(({ state }) => state === 'S').stack, [
+    'com.example.app',
+    'RenderThread',
+    'DrawFrame',
+    'dequeueBuffer',
+    'binder call to pid 610, code 3',
+    'S',
+  ])
+  t.strictSame([total(own), own.every(({ depth }) => depth === 0)], [20_990_000, true])
+  t.equal(
+    total(await segmentsOf(frame, { ...FRAME, slice: 'DrawFrame|dequeue' })),
+    20_990_000,
+    'nested matches count once',
+  )
+  t.strictSame(await segmentsOf(frame, { ...FRAME, minDur: 21e6 }), [])
+  t.equal(
+    total(await segmentsOf(frame, { tid: 4312, minDur: 5e6 })),
+    16_780_000,
+    'one long wait, with its runnable part',
+  )
+  t.equal(total(await segmentsOf(frame, { pid: 4300, time: [812_405e6, 812_406e6] })), 2e6, 'two roots, clipped')
+
+  const { items } = await drain(criticalPath(FRAME), await eventsOf(frame))
+  t.strictSame([items.slice(0, -1), items.at(-1).type], [segments, 'stats'], 'the same from events')
+})
+
+await t.test('a wait is written when the root next runs', async t => {
+  const stream = toCriticalPath({ tid: 11 })
+  stream.write(bytesOf([sw(0, 0, 11, 'S', 12), waking(50, 0, 12, 11), sw(60, 0, 12, 'S', 11)]))
+  for await (const chunk of stream) {
+    t.strictSame(
+      rowsOf(chunk).map(({ tid }) => tid),
+      [12, 11],
+    )
+    break
+  }
+})
+
+await t.test('graphs', async t => {
+  const folded = String((await output(frame, { ...FRAME, format: 'folded' })).bytes)
+    .trimEnd()
+    .split('\n')
+  t.ok(
+    folded.includes(
+      'com.example.app;RenderThread;DrawFrame;dequeueBuffer;binder call to pid 610, code 3;S;kworker/u8:3;kworker/u8:3;verity_work;Running 2330000',
+    ),
+  )
+  t.equal(total(folded.map(row => ({ dur: Number(row.split(' ').at(-1)) }))), 20_990_000)
+
+  const profile = Profile.decode(gunzipSync((await output(frame, { ...FRAME, format: 'pprof' })).bytes))
+  const nameAt = id => profile.stringTable.strings[profile.function[Number(id) - 1].name]
+  t.strictSame(
+    profile.sample.map(({ locationId, value }) => `${locationId.map(nameAt).reverse().join(';')} ${value[0]}`).sort(),
+    folded,
+  )
+
+  const awkward = [sw(0, 0, 0, 'R', 11, { names: () => 'a;b\nc' }), mark(0, 0, 11, 'B|0|\x1b[2J'), mark(9, 0, 11, 'x')]
+  t.equal(String((await output(awkward, { tid: 11, format: 'folded' })).bytes), 'a\\x3bb\\nc;\\x1b[2J;Running 9000\n')
+})
+
+await t.test('text lists the longest first', async t => {
+  const lines = [
+    sw(0, 0, 11, 'S', 0),
+    sw(0, 1, 12, 'D', 13),
+    mark(0, 1, 13, 'B|13|io'),
+    waking(700, 1, 13, 12),
+    sw(750, 1, 13, 'S', 12),
+    waking(900, 1, 12, 11),
+    sw(1000, 0, 0, 'R', 11),
+  ]
+  t.strictSame(
+    String((await output(lines, { tid: 11, format: 'text' })).bytes)
+      .trimEnd()
+      .split('\n'),
+    [
+      't11 (11) waited 1.00ms at 10.000000',
+      '   900us  90.0%  t11 (11)  S',
+      '   700us  70.0%    t12 (12)  D',
+      '   700us  70.0%      t13 (13)  Running  in io',
+      '   150us  15.0%    t12 (12)  Running',
+      '  50.0us   5.0%    t12 (12)  R',
+      '   100us  10.0%  t11 (11)  R',
+    ],
+  )
+})
+
+await t.test('a chain 100,000 wakers deep', async t => {
+  // Threads sleep from the root outwards, and are woken from the far end back.
+  const LAST = 100_001
+  const lines = []
+  for (let tid = 1; tid < LAST; tid++) lines.push(sw(0, 0, tid, 'S', tid + 1))
+  for (let tid = LAST, us = 10; tid > 1; tid--, us++)
+    lines.push(waking(us, 0, tid, tid - 1), sw(us, 0, tid, 'S', tid - 1))
+  const segments = await segmentsOf(lines, { tid: 1 })
+  t.strictSame([segments[0].depth, total(segments)], [100_000, (LAST + 8) * 1000])
+  t.match(String((await output(lines, { tid: 1, format: 'text' })).bytes), /\[100000\] t100001 \(100001\) {2}Running/)
+})
+
+await t.test('damage', async t => {
+  const cycle = [
+    sw(0, 0, 11, 'S', 0),
+    sw(0, 1, 12, 'S', 0),
+    waking(50, 2, 12, 11),
+    waking(50, 3, 11, 12),
+    sw(50, 1, 0, 'R', 12),
+    sw(60, 0, 0, 'R', 11),
+  ]
+  t.strictSame(await pathOf(cycle, { tid: 11 }), ['1:12:S 0-50', '0:11:R 50-60'], 'a cycle ends')
+
+  const holed = [
+    sw(0, 0, 0, 'R', 11),
+    mark(10, 0, 11, 'x'),
+    'CPU:0 [LOST 5 EVENTS]',
+    sw(100, 0, 11, 'S', 12),
+    waking(150, 0, 12, 11),
+    sw(150, 0, 12, 'S', 11),
+  ]
+  t.strictSame(await pathOf(holed, { tid: 11 }), [
+    '0:11:Running 0-10 lost',
+    '0:11:? 10-100 lost',
+    '1:12:Running 100-150',
+  ])
+
+  const long = [sw(0, 0, 11, 'S', 12)]
+  const turns = MAX_PATH_HISTORY * 0.6
+  for (let us = 1; us <= turns; us++) long.push(sw(us, 0, 13 - (us % 2), 'R+', 12 + (us % 2)))
+  const segments = await segmentsOf([...long, waking(turns + 1, 0, 12, 11), sw(turns + 1, 0, 12, 'S', 11)], { tid: 11 })
+  t.strictSame(
+    [segments[0].tid, segments[0].incomplete, segments.at(-1).tid, total(segments)],
+    [11, 'evicted', 12, (turns + 1) * 1000],
+    'past the cap',
+  )
+})
+
+await t.test('messages', async t => {
+  t.throws(() => criticalPath({}), { code: 'BAD_OPTION' })
+  t.match((await output(frame, { tid: 9 })).warnings, [
+    { code: 'ROOT_NOT_FOUND', message: /busiest are: RenderThread \(tid 4312, pid 4300\), com.example.app/ },
+  ])
+  t.match((await output(frame, { tid: 4312, slice: 'nothing' })).warnings, [{ code: 'NO_MATCHING_SLICE' }])
+  t.match((await output([sw(0, 0, 11, 'S', 0)], { tid: 11 })).warnings, [
+    { message: /sched:sched_waking and sched:sched_wakeup/ },
+  ])
+})
