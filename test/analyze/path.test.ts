@@ -213,7 +213,7 @@ await t.test('damage', async t => {
 await t.test('messages', async t => {
   t.throws(() => criticalPath({}), { code: 'BAD_OPTION' })
   t.match((await output(frame, { tid: 9 })).warnings, [
-    { code: 'ROOT_NOT_FOUND', message: /busiest are: RenderThread \(tid 4312, pid 4300\), com.example.app/ },
+    { code: 'ROOT_NOT_FOUND', message: /busiest are: RenderThread \(tid 4312, pid 4300\), logd/ },
   ])
   t.match((await output(frame, { tid: 4312, slice: 'nothing' })).warnings, [{ code: 'NO_MATCHING_SLICE' }])
   t.match((await output([sw(0, 0, 11, 'S', 0)], { tid: 11 })).warnings, [

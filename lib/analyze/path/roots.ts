@@ -29,7 +29,7 @@ export class Roots {
     const timeOf = (one: Thread): number => this.#runTimes.get(one) ?? 0
     this.#runTimes.set(thread, timeOf(thread) + dur)
     const last = this.#busiest[THREADS_SUGGESTED - 1]
-    if (last && timeOf(thread) <= timeOf(last)) return
+    if (last && timeOf(thread) < timeOf(last)) return
     this.#busiest = [...new Set([...this.#busiest, thread])]
       .sort((a, b) => timeOf(b) - timeOf(a))
       .slice(0, THREADS_SUGGESTED)
