@@ -15,7 +15,8 @@ export interface Source {
   readonly bytes: Bytes
 }
 
-export const CHUNK_BYTES = 64 * 1024
+/** With a line's carried-over start, this stays under the 128 KB from which V8 gives a string pages of its own. */
+export const CHUNK_BYTES = 112 * 1024
 /** How often an empty trace_pipe is asked again. */
 const POLL_MS = 4
 

@@ -26,7 +26,7 @@ export class StringField {
 
   of(value: string): Fragment {
     // Most keys have a handful of values, which their length and last letter tell apart faster than a Map does.
-    const slot = ((value.length << 2) + value.charCodeAt(value.length - 1)) & (RECENT_SLOTS - 1)
+    const slot = value.length && ((value.length << 2) + value.charCodeAt(value.length - 1)) & (RECENT_SLOTS - 1)
     if (this.#recentValues[slot] === value) return this.#recentFragments[slot]!
     this.#recentValues[slot] = value
     return (this.#recentFragments[slot] = this.#fragments.get(value) ?? this.#encode(value))

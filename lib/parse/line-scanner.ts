@@ -3,7 +3,7 @@
 //            a-11   (   10) [001] d..2. 10.000100: sched_switch: prev_comm=a ...
 //   |------------ task ---------| flags |- time -| |-- name --|  |-- payload --
 //
-// Only the time is parsed here. The other four parts go through the ordinary parsers once, and are then
+// Only the flags and the time are parsed here. The other parts go through the ordinary parsers once, and are then
 // recognised by their bytes. Whatever is unusual gives undefined, and the tokenizer takes the long way.
 import { splitBody } from './body.js'
 import { ByteMemo } from './byte-memo.js'
@@ -12,22 +12,35 @@ import type { EventKind } from './catalog.js'
 import { kernelEvent, otherEvent } from './events.js'
 import type { Context, Task, TimedEvent } from './events.js'
 import { readUnknownPairs } from './payload.js'
-import { parsePrefix } from './prefix.js'
+import { contextOfFlags, parsePrefix } from './prefix.js'
 
 interface Name {
   readonly text: string
   readonly kind: EventKind | undefined
 }
 
-const [SPACE, DOT, ZERO, NINE, COLON, CLOSE_BRACKET] = [0x20, 0x2e, 0x30, 0x39, 0x3a, 0x5d]
+const SPACE = 0x20
+const DOT = 0x2e
+const ZERO = 0x30
+const NINE = 0x39
+const COLON = 0x3a
+const CLOSE_BRACKET = 0x5d
+const UNDERSCORE = 0x5f
 const MAX_TASK_BYTES = 80
 /** Keeps a whole prefix within what `parsePrefix` looks at. */
 const MAX_PREFIX_BYTES = 160
 const NO_PAIRS: Record<string, string> = Object.freeze({})
 
+/** Each outranks those before it. A flag letter has the bit of the context that it shows, and a dot has none. */
+const CONTEXTS: readonly (Context | undefined)[] = ['task', 'softirq', 'hardirq', 'nmi']
+const NO_FLAG = 1 << CONTEXTS.length
+const FLAG_BITS = Uint8Array.from({ length: 256 }, (_, byte) => {
+  const letter = String.fromCharCode(byte)
+  return letter === '.' ? 0 : /\w/.test(letter) ? 1 << CONTEXTS.indexOf(contextOfFlags(letter)) : NO_FLAG
+})
+
 // What the memos hold depends on the bytes alone, so all tokenizers share them. Null marks bytes that did not parse.
 const tasks = new ByteMemo<Task | null>(12)
-const flagContexts = new ByteMemo<{ context: Context | undefined } | null>(9)
 const names = new ByteMemo<Name | null>(10)
 const payloads = new ByteMemo<object>(13)
 
@@ -81,10 +94,17 @@ export class LineScanner {
     let byte = bytes[at]!
     if (byte === DOT || byte > NINE) {
       const flagsStart = at
-      while (bytes[at]! > SPACE) at++
-      const flags = flagContexts.get(view, flagsStart, at, 0) ?? this.#learnFlags(flagsStart, at)
-      if (!flags) return undefined
-      context = flags.context
+      let rank = 0
+      for (; byte > SPACE; byte = bytes[++at]!) rank |= FLAG_BITS[byte]!
+      if (
+        byte !== SPACE ||
+        rank >= NO_FLAG ||
+        at - flagsStart < 4 ||
+        at - flagsStart > 9 ||
+        bytes[flagsStart] === UNDERSCORE
+      )
+        return undefined
+      if (rank > 0 || at - flagsStart !== 4) context = CONTEXTS[31 - Math.clz32(rank | 1)]
     }
     while (bytes[at] === SPACE) at++
 
@@ -124,11 +144,6 @@ export class LineScanner {
     const line = /^[[<]\s*\d|kernel: /.test(text) ? undefined : parsePrefix(`${text}] 0.000000: -`)
     const task = line?.body === '-' ? { cpu: line.cpu, tid: line.tid, pid: line.pid, comm: line.comm } : null
     return tasks.set(this.#view, start, end, 0, task)
-  }
-
-  #learnFlags(start: number, end: number): { context: Context | undefined } | null {
-    const line = parsePrefix(`a-1 [0] ${this.text(start, end)} 0.000000: -`)
-    return flagContexts.set(this.#view, start, end, 0, line?.body === '-' ? { context: line.context } : null)
   }
 
   #learnName(start: number, end: number): Name | null {

@@ -94,7 +94,7 @@ function timeOf({ time, micros, hexMicros }: Groups): number {
   return Number(fraction === undefined ? whole : whole + fraction.padEnd(9, '0'))
 }
 
-function contextOfFlags(flags: string | undefined): Context | undefined {
+export function contextOfFlags(flags: string | undefined): Context | undefined {
   // Perfetto's exporter and HarmonyOS print four dots whatever the context.
   if (flags === undefined || flags === '....') return undefined
   // Only the context column uses these letters, so its position does not matter.

@@ -121,9 +121,10 @@ export class Thread {
   lostUntil: number = NEVER
   /** Counts the breaks in the thread's known states. Totals compare only while it stays the same. */
   gaps: number = 0
-  runnableTotal: number = 0
-  sleepingTotal: number = 0
-  blockedTotal: number = 0
+  // Minus zero makes V8 store these as doubles from the start, and not recompile all that touches a thread later.
+  runnableTotal: number = -0
+  sleepingTotal: number = -0
+  blockedTotal: number = -0
 
   // handoffs
   sentTransaction: number | undefined = undefined
