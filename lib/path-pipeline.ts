@@ -1,10 +1,10 @@
 // The pipeline with the critical path in place of the plain tracker. A plain conversion never loads this.
 import { PathAnalysis } from './analyze/path/analysis.js'
 import type { PathItem } from './analyze/path/analysis.js'
-import { Graph, recordsOf } from './analyze/path/stacks.js'
+import { Graph, recordOf } from './analyze/path/stacks.js'
 import { TraceError } from './errors.js'
 import type { Batches } from './input/merge.js'
-import type { Settings } from './options.js'
+import type { PathFormat, Settings } from './options.js'
 import { foldStacks } from './output/folded.js'
 import { NdjsonEncoder } from './output/ndjson.js'
 import { describeEpisode } from './output/path-text.js'
@@ -27,8 +27,14 @@ export class PathPipeline extends Pipeline {
     return this.run(batches, [stage(this.#analyze()), stage({ push: toRecords })])
   }
 
+  /** Each chunk is good until the next is asked for. */
   async *formatted(batches: Batches): AsyncIterable<Buffer> {
-    yield* this.run<Buffer>(batches, [stage(this.#analyze()), stage(await this.#format())])
+    const { format = 'ndjson' } = this.settings
+    if (format !== 'ndjson')
+      return yield* this.run<Buffer>(batches, [stage(this.#analyze()), stage(await formatter(format))])
+    const encoder = new NdjsonEncoder()
+    for await (const items of this.run<PathItem[]>(batches, [stage(this.#analyze())]))
+      yield encoder.encode(toRecords(items))
   }
 
   #analyze(): Step<InputItem[], PathItem[]> {
@@ -44,32 +50,26 @@ export class PathPipeline extends Pipeline {
       },
     }
   }
+}
 
-  async #format(): Promise<Step<PathItem[], Buffer>> {
-    switch (this.settings.format ?? 'ndjson') {
-      case 'ndjson': {
-        const encoder = new NdjsonEncoder()
-        return { push: items => Buffer.from(encoder.encode(toRecords(items))) }
-      }
-      case 'text':
-        return {
-          push: items =>
-            Buffer.from(
-              items.map(item => (item.type === 'episode' && item.kind !== 'run' ? describeEpisode(item) : '')).join(''),
-            ),
-        }
-      case 'folded':
-        return addUp(graph => Buffer.from(foldStacks(graph.stacks)))
-      case 'pprof': {
-        const { encodePprof } = await import('./output/pprof.js')
-        return addUp((graph, unit) => encodePprof(graph.stacks, unit))
-      }
-    }
+async function formatter(format: Exclude<PathFormat, 'ndjson'>): Promise<Step<PathItem[], Buffer>> {
+  if (format === 'folded') return addUp(graph => Buffer.from(foldStacks(graph.stacks)))
+  if (format === 'pprof') {
+    const { encodePprof } = await import('./output/pprof.js')
+    return addUp((graph, unit) => encodePprof(graph.stacks, unit))
   }
+  const describe = (item: PathItem): string =>
+    item.type === 'episode' && item.kind !== 'run' ? describeEpisode(item) : ''
+  return { push: items => Buffer.from(items.map(describe).join('')) }
 }
 
 function toRecords(items: PathItem[]): TraceRecord[] {
-  return items.flatMap((item): TraceRecord[] => (item.type === 'episode' ? recordsOf(item) : [item]))
+  const records: TraceRecord[] = []
+  for (const item of items) {
+    if (item.type !== 'episode') records.push(item)
+    else for (const segment of item.segments) records.push(recordOf(segment, item.root))
+  }
+  return records
 }
 
 function addUp(encode: (graph: Graph, unit: TimeUnit) => Buffer): Step<PathItem[], Buffer> {

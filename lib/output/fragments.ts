@@ -14,14 +14,19 @@ export function key(name: string): Fragment {
 }
 
 /** `,"key":"value"` for each value of one key. */
+export function textKey(name: string): StringField {
+  return new StringField(`,"${name}":`)
+}
+
+/** A label, such as `,"key":`, with each of its values. */
 export class StringField {
-  readonly #key: string
+  readonly #label: string
   readonly #recentValues = Array<string | undefined>(RECENT_SLOTS).fill(undefined)
   readonly #recentFragments = Array<Fragment | undefined>(RECENT_SLOTS).fill(undefined)
   readonly #fragments = new Map<string, Fragment>()
 
-  constructor(name: string) {
-    this.#key = `,"${name}":`
+  constructor(label: string) {
+    this.#label = label
   }
 
   of(value: string): Fragment {
@@ -33,7 +38,7 @@ export class StringField {
   }
 
   #encode(value: string): Fragment {
-    const encoded = fragment(this.#key + JSON.stringify(value))
+    const encoded = fragment(this.#label + JSON.stringify(value))
     if (this.#fragments.size >= MAX_STRINGS) this.#fragments.clear()
     if (value.length <= MAX_CACHED_LENGTH) this.#fragments.set(value, encoded)
     return encoded

@@ -10,7 +10,7 @@ import type {
 } from '../track/records.js'
 import { ByteWriter, fragment } from './byte-writer.js'
 import type { Fragment } from './byte-writer.js'
-import { key, StringField, ThreadFields } from './fragments.js'
+import { key, StringField, textKey, ThreadFields } from './fragments.js'
 
 const start = (type: string): Fragment => fragment(`{"type":"${type}","ts":`)
 const START = {
@@ -48,25 +48,41 @@ const KEY = {
   pid: key('pid'),
 }
 const TEXT = {
-  end_state: new StringField('end_state'),
-  state: new StringField('state'),
-  state_class: new StringField('state_class'),
-  next_info: new StringField('next_info'),
-  waker_comm: new StringField('waker_comm'),
-  waker_context: new StringField('waker_context'),
-  waker_irq: new StringField('waker_irq'),
-  preempted_by_comm: new StringField('preempted_by_comm'),
-  blocked_function: new StringField('blocked_function'),
-  category: new StringField('category'),
-  name: new StringField('name'),
-  cookie: new StringField('cookie'),
-  track: new StringField('track'),
-  level: new StringField('level'),
-  tag: new StringField('tag'),
-  chain_id: new StringField('chain_id'),
-  span_id: new StringField('span_id'),
-  parent_span_id: new StringField('parent_span_id'),
-  incomplete: new StringField('incomplete'),
+  end_state: textKey('end_state'),
+  state: textKey('state'),
+  state_class: textKey('state_class'),
+  next_info: textKey('next_info'),
+  waker_comm: textKey('waker_comm'),
+  waker_context: textKey('waker_context'),
+  waker_irq: textKey('waker_irq'),
+  preempted_by_comm: textKey('preempted_by_comm'),
+  blocked_function: textKey('blocked_function'),
+  category: textKey('category'),
+  name: textKey('name'),
+  cookie: textKey('cookie'),
+  track: textKey('track'),
+  level: textKey('level'),
+  tag: textKey('tag'),
+  chain_id: textKey('chain_id'),
+  span_id: textKey('span_id'),
+  parent_span_id: textKey('parent_span_id'),
+  incomplete: textKey('incomplete'),
+}
+
+const [FIRST_ITEM, NEXT_ITEM, LIST_END] = [new StringField('['), new StringField(','), fragment(']')]
+
+interface Labels {
+  readonly key: Fragment
+  readonly text: StringField
+}
+
+// Every record starts with its type.
+const labelsByKey = new Map<string, Labels>([['type', { key: key('type'), text: new StringField('{"type":') }]])
+
+function labelsOf(name: string): Labels {
+  let labels = labelsByKey.get(name)
+  if (!labels) labelsByKey.set(name, (labels = { key: key(name), text: textKey(name) }))
+  return labels
 }
 
 export class NdjsonEncoder {
@@ -93,7 +109,7 @@ export class NdjsonEncoder {
           this.#counter(record)
           break
         default:
-          this.#out.text(`${JSON.stringify(record)}\n`)
+          this.#anyRecord(record)
       }
     }
     return this.#out.take()
@@ -175,6 +191,25 @@ export class NdjsonEncoder {
     if (record.cpu !== undefined) this.#number(KEY.cpu, record.cpu)
     if (record.pid !== undefined) this.#number(KEY.pid, record.pid)
     this.#end(undefined)
+  }
+
+  /** For the rarer types. Their values are numbers, strings, booleans, and one list of strings that is never empty. */
+  #anyRecord(record: TraceRecord): void {
+    for (const name in record) {
+      const value: unknown = record[name as keyof TraceRecord]
+      if (value === undefined) continue
+      const labels = labelsOf(name)
+      if (typeof value === 'number') this.#number(labels.key, value)
+      else if (typeof value === 'string') this.#text(labels.text, value)
+      else if (typeof value === 'boolean') this.#boolean(labels.key, value)
+      else {
+        this.#out.put(labels.key)
+        for (const [index, item] of (value as string[]).entries())
+          this.#text(index === 0 ? FIRST_ITEM : NEXT_ITEM, item)
+        this.#out.put(LIST_END)
+      }
+    }
+    this.#out.put(END)
   }
 
   #number(label: Fragment, value: number): void {

@@ -42,7 +42,7 @@ export function defineEvent<F extends Fields>(fields: F, variants: Variants<Args
 
   return {
     parse(payload: string): ArgsOf<F> | undefined {
-      if (SPLICE.test(payload)) return undefined
+      if (payload.includes(': ') && SPLICE.test(payload)) return undefined
       for (const layout of variants.layouts ?? []) {
         const groups = layout.exec(payload)?.groups
         if (groups) return finish(readGroups(slots, groups))
@@ -68,12 +68,14 @@ function readGroups(slots: readonly Slot[], groups: Record<string, string | unde
 function readPairs(slots: readonly Slot[], text: string): Values | undefined {
   const values: Values = {}
   let cursor = 0
-  for (const [index, slot] of slots.entries()) {
+  for (let index = 0; index < slots.length; index++) {
+    const slot = slots[index]!
+    const next = index + 1 < slots.length ? slots[index + 1] : undefined
     const { key, field } = slot
-    const start = valueStart(text, slot, cursor, slots[index + 1])
+    const start = valueStart(text, slot, cursor, next)
     let value: unknown
     if (start >= 0) {
-      const end = valueEnd(text, start, field, slots[index + 1])
+      const end = valueEnd(text, start, field, next)
       if (end < 0) return undefined
       if (field.extent !== 'word') cursor = end
       value = field.read(text.slice(start, end))

@@ -1,40 +1,40 @@
 // Segments as records, and as stacks added up by duration.
 import { MAX_GRAPH_STACKS } from '../../limits.js'
+import type { Thread } from '../../track/model.js'
 import type { CriticalPathRecord } from '../../track/records.js'
 import { elapsed } from '../../track/time.js'
 import type { Episode } from './analysis.js'
 import type { Frames } from './history.js'
-import type { Link } from './walk.js'
+import type { Link, Segment } from './walk.js'
 
 function stackOf({ thread, facts }: Link, frames: Frames): string[] {
   const stack = thread.pid === undefined ? [] : [thread.process?.name || `pid ${thread.pid}`]
-  stack.push(thread.comm || `tid ${thread.tid}`, ...frames)
+  stack.push(thread.comm || `tid ${thread.tid}`)
+  for (const frame of frames) stack.push(frame)
   if (facts) stack.push(facts.state)
   if (facts?.blocked_function !== undefined) stack.push(facts.blocked_function)
   return stack
 }
 
-export function recordsOf({ root, segments }: Episode): CriticalPathRecord[] {
-  return segments.map(({ start, end, link, frames, incomplete }): CriticalPathRecord => {
-    const { utid, tid, upid, pid, comm } = link.thread
-    return {
-      type: 'critical_path',
-      ts: start,
-      dur: elapsed(start, end),
-      utid,
-      tid,
-      upid,
-      pid,
-      comm,
-      state: link.facts?.state,
-      state_class: link.facts?.state_class,
-      depth: link.depth,
-      stack: stackOf(link, frames),
-      root_tid: root.tid,
-      root_utid: root.utid,
-      incomplete,
-    }
-  })
+export function recordOf({ start, end, link, frames, incomplete }: Segment, root: Thread): CriticalPathRecord {
+  const { utid, tid, upid, pid, comm } = link.thread
+  return {
+    type: 'critical_path',
+    ts: start,
+    dur: elapsed(start, end),
+    utid,
+    tid,
+    upid,
+    pid,
+    comm,
+    state: link.facts?.state,
+    state_class: link.facts?.state_class,
+    depth: link.depth,
+    stack: stackOf(link, frames),
+    root_tid: root.tid,
+    root_utid: root.utid,
+    incomplete,
+  }
 }
 
 export interface WeightedStack {
