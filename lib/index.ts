@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 export { TraceError } from './errors.js'
 export type { ErrorCode } from './errors.js'
 export type { Options, PathFormat, PathOptions, PathOutputOptions } from './options.js'

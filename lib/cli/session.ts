@@ -6,6 +6,7 @@ import type { Bytes, Source } from '../input/sources.js'
 import { printable } from '../output/text.js'
 import type { Warning } from '../warnings.js'
 import type { Command } from './command.js'
+import { tuneEngine } from './engine.js'
 import { usageError } from './flags.js'
 import type { Flags } from './flags.js'
 import { ClosedPipe, Output } from './output.js'
@@ -77,6 +78,7 @@ export class Session {
 
   /** Sets the exit status, or ends the process by the signal that it got. Usage errors are the caller's. */
   async run(command: Command): Promise<void> {
+    tuneEngine()
     process.stderr.on('error', () => {})
     process.on('exit', () => this.#cleanUp())
     for (const signal of SIGNALS) process.on(signal, () => this.#onSignal(signal))
