@@ -7,8 +7,13 @@ export const MAX_LINES_BEFORE_FIRST_EVENT = 100_000
 /** The kernel's own NR_CPUS stops at 8,192. */
 export const MAX_CPUS = 8192
 export const MAX_REORDER_EVENTS = 250_000
+/** For batches that do not come from a chunk of text. */
+export const MAX_BATCH = 1024
+/** Node runs a longer timer at once. */
+export const MAX_TIMER_MS = 2 ** 31 - 1
 
 export const MAX_THREADS = 131_072
+export const MAX_THREADLESS_PROCESSES = 8192
 export const MAX_REMEMBERED_DEATHS = 4096
 export const MAX_SLICE_DEPTH = 1024
 export const MAX_OPEN_SLICES = 32_768

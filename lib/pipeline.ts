@@ -10,8 +10,9 @@ import { reorder } from './input/reorder.js'
 import type { Source } from './input/sources.js'
 import { unwrap } from './input/unwrap.js'
 import type { Settings } from './options.js'
-import { eventFilter, recordFilter } from './output/filter.js'
+import { escapesFilters, eventFilter, recordFilter, Sieve } from './output/filter.js'
 import { encodeRows, NdjsonEncoder } from './output/ndjson.js'
+import { isTimed } from './parse/events.js'
 import type { InputItem, TraceEvent } from './parse/events.js'
 import { Tokenizer } from './parse/tokenizer.js'
 import { stage, through } from './stages.js'
@@ -43,8 +44,9 @@ export class Pipeline {
   }
 
   events(batches: Batches, filters: Settings = this.settings): AsyncIterable<TraceEvent[]> {
-    const passes = eventFilter(filters)
-    return this.run(batches, [stage({ push: (items: InputItem[]) => items.map(asEvent).filter(passes) })])
+    const sieve = new Sieve(eventFilter(filters), event => isTimed(event) || filters.event !== undefined)
+    const push = (items: InputItem[]): TraceEvent[] => sieve.sift(items.map(asEvent))
+    return this.run(batches, [stage({ push, end: () => void sieve.warnIfEmpty(this.warnings, 'event') })])
   }
 
   records(batches: Batches): AsyncIterable<TraceRecord[]> {
@@ -71,18 +73,20 @@ export class Pipeline {
   track(settings: Settings = this.settings): Step<InputItem[], TraceRecord[]> {
     const { runnableFrom, binderRunnable, type } = settings
     const tracker = new Tracker({ warnings: this.warnings, runnableFrom, binderRunnable, types: type })
-    const passes = recordFilter(settings)
-    const filtered = (records: TraceRecord[]): TraceRecord[] => (passes ? records.filter(passes) : records)
+    const sieve = new Sieve(recordFilter(settings), record => !escapesFilters(record))
     return {
       push: (items: InputItem[]): TraceRecord[] => {
         this.#isReplay ||= items[0]?.event === 'saved_record'
-        if (this.#isReplay) return filtered(this.#replay(items))
+        if (this.#isReplay) return sieve.sift(this.#replay(items))
         for (const item of items) tracker.push(asEvent(item))
-        return filtered(tracker.takeRecords())
+        return sieve.sift(tracker.takeRecords())
       },
       end: (): TraceRecord[] => {
         if (!this.#isReplay) tracker.end()
-        return filtered(tracker.takeRecords())
+        const records = sieve.sift(tracker.takeRecords())
+        // Types cannot be mistyped, and `--type lost` hopes for nothing.
+        if (recordFilter({ ...settings, type: undefined })) sieve.warnIfEmpty(this.warnings, 'record')
+        return records
       },
     }
   }

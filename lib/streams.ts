@@ -1,10 +1,12 @@
 // The library's streams: the pipeline behind native `node:stream` objects.
 import type { Duplex, Readable } from 'node:stream'
+import { fileURLToPath } from 'node:url'
 import { inspect } from 'node:util'
 import { TraceError } from './errors.js'
 import type { Batches } from './input/merge.js'
 import { openFile, readStream } from './input/sources.js'
 import type { Bytes } from './input/sources.js'
+import { MAX_BATCH } from './limits.js'
 import { checkOptions } from './options.js'
 import type { Options, PathOptions, PathOutputOptions } from './options.js'
 import { plain } from './output/plain.js'
@@ -15,12 +17,8 @@ import { Pipeline } from './pipeline.js'
 import { streamOf } from './stages.js'
 import type { CriticalPathRecord, LostRecord, StatsRecord, TraceRecord } from './track/records.js'
 
-const MAX_BATCH = 1024
-
-/** A native Duplex whose `for await` knows what it gives. */
-export interface StreamOf<Output> extends Duplex {
-  [Symbol.asyncIterator](): NodeJS.AsyncIterator<Output>
-}
+/** A native Duplex whose `for await` knows what it gives. Were it an interface, `pipeline` would want bytes of it. */
+export type StreamOf<Output> = AsyncIterable<Output> & Duplex
 
 /** Trace bytes in, NDJSON bytes out. */
 export function toNdjson(options: Options = {}): StreamOf<Buffer> {
@@ -45,24 +43,23 @@ export function trackSpans(options: Options = {}): StreamOf<TraceRecord> {
 
 /** The records of a file or a stream, which may also be NDJSON that an earlier run wrote. */
 export async function* readRecords(
-  pathOrStream: string | Bytes,
+  pathOrStream: string | URL | Bytes,
   options: Options = {},
 ): AsyncGenerator<TraceRecord, void> {
   const pipeline = new Pipeline(checkOptions(options))
   const { signal } = pipeline.settings
-  signal?.throwIfAborted()
+  if (signal?.aborted) throw abortError(signal)
   // Also aborted when the caller stops early, which frees a source that is waiting for data.
   const reading = new AbortController()
-  const stop = (): void => reading.abort(signal?.reason)
+  const stop = (): void => reading.abort(abortError(signal))
+  const input = pathOrStream instanceof URL ? fileURLToPath(pathOrStream) : pathOrStream
   const source =
-    typeof pathOrStream === 'string'
-      ? openFile(pathOrStream, reading.signal)
-      : { bytes: readStream(pathOrStream, reading.signal) }
+    typeof input === 'string' ? openFile(input, reading.signal) : { bytes: readStream(input, reading.signal) }
   signal?.addEventListener('abort', stop)
   try {
     for await (const records of pipeline.records(pipeline.read([source]))) {
       for (const record of records) {
-        signal?.throwIfAborted()
+        reading.signal.throwIfAborted()
         yield plain(record)
       }
     }
@@ -70,6 +67,12 @@ export async function* readRecords(
     signal?.removeEventListener('abort', stop)
     stop()
   }
+}
+
+/** As Node's streams give it, so that every export fails alike. */
+function abortError(signal: AbortSignal | undefined): Error {
+  const error = new Error('The operation was aborted', { cause: signal?.reason })
+  return Object.assign(error, { name: 'AbortError', code: 'ABORT_ERR' })
 }
 
 /** `TraceEvent` objects in, `critical_path` records out, with any `lost` records and `stats`. */

@@ -8,6 +8,7 @@ export type WarningCode =
   | 'NO_EVENTS'
   | 'NO_SCHED_SWITCH'
   | 'NO_WAKE_EVENTS'
+  | 'NO_MATCH'
   | 'ROOT_NOT_FOUND'
   | 'NO_MATCHING_SLICE'
 

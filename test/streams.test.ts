@@ -146,6 +146,7 @@ await t.test('readRecords', async t => {
   const all = async (source, options) => Readable.from(readRecords(source, options)).toArray()
   const { records } = await convert(SAMPLES[1])
   t.strictSame(await all(samplePath('android.txt')), records)
+  t.strictSame(await all(new URL('../samples/android.txt', import.meta.url)), records)
   t.strictSame(await all(Readable.from([SAMPLES[1].toString()])), records)
   t.strictSame(
     await all(samplePath('android.ndjson'), { type: 'binder' }),
@@ -157,7 +158,7 @@ await t.test('readRecords', async t => {
   const control = new AbortController()
   const waiting = all(new Readable({ read() {} }), { signal: control.signal })
   control.abort()
-  await t.rejects(waiting, { name: 'AbortError' })
+  await t.rejects(waiting, { name: 'AbortError', code: 'ABORT_ERR' })
 })
 
 await t.test('wrong options and events get coded errors', async t => {

@@ -24,6 +24,10 @@ export class Output {
     return this.#path === undefined && isatty(STDOUT)
   }
 
+  get isPipe(): boolean {
+    return statsOf(this.#path ?? STDOUT)?.isFIFO() === true
+  }
+
   get hasColor(): boolean {
     return this.isTerminal && !process.env.NO_COLOR && process.env.TERM !== 'dumb'
   }

@@ -1,4 +1,5 @@
 import { EVENT_GROUPS, TraceInstance } from '../input/tracefs.js'
+import { MAX_TIMER_MS } from '../limits.js'
 import { Pipeline } from '../pipeline.js'
 import type { Command } from './command.js'
 import { FILTER_FLAGS, GENERAL_FLAGS, TRACKING_FLAGS, TYPE_FLAG, usageError, valueFlag } from './flags.js'
@@ -8,7 +9,6 @@ import type { Session } from './session.js'
 
 const RECORDING = 'Recording:'
 const DEFAULT_BUFFER_KB = 4096
-const MAX_TIMER_MS = 2 ** 31 - 1
 
 export const record: Command = {
   name: 'record',

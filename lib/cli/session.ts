@@ -68,7 +68,8 @@ export class Session {
     const sources = (files.length === 0 ? ['-'] : files).map(file => this.#open(file))
 
     const total = sources.reduce((sum, { size }) => sum + (size ?? NaN), 0)
-    const isInTheWay = this.output.isTerminal && !writesOnlyAtEnd
+    // What reads a pipe, such as jq, usually prints on the same terminal.
+    const isInTheWay = (this.output.isTerminal || this.output.isPipe) && !writesOnlyAtEnd
     if (!(total >= PROGRESS_FROM_BYTES) || isInTheWay || !isatty(STDERR) || this.#flags.has('quiet')) return sources
     const progress = new (await import('./progress.js')).Progress(total)
     this.#progress = progress

@@ -1,12 +1,11 @@
 // Several inputs as one, in order of time. Ties go to the lower CPU, as in the kernel's own merge.
 import { TraceError } from '../errors.js'
+import { MAX_BATCH } from '../limits.js'
 import { addInputStats, isTimed } from '../parse/events.js'
 import type { InputItem, InputStatsEvent } from '../parse/events.js'
 import { Heap } from './heap.js'
 
 export type Batches = AsyncIterable<InputItem[]>
-
-const MAX_BATCH = 1024
 
 /** One input, read up to its next timed event. A notice of loss stays just before the event that follows it. */
 class Lane {

@@ -1,5 +1,5 @@
 // Sorts events within a window of time. Equal times keep their order.
-import { MAX_REORDER_EVENTS } from '../limits.js'
+import { MAX_BATCH, MAX_REORDER_EVENTS, MAX_TIMER_MS } from '../limits.js'
 import { isTimed } from '../parse/events.js'
 import type { InputItem } from '../parse/events.js'
 import { Heap } from './heap.js'
@@ -13,7 +13,6 @@ interface Entry {
 
 /** Shorter pauses are a slow disk or a busy machine, and must not change the output. */
 const MIN_QUIET_MS = 200
-const MAX_TIMER_MS = 2 ** 31 - 1
 const QUIET = Symbol('quiet')
 
 class Sorter {
@@ -51,7 +50,8 @@ class Sorter {
 
   /** In batches of the usual size, so that a full window is not turned into records all at once. */
   *release(): Iterable<InputItem[]> {
-    while (this.isHolding) yield Array.from({ length: Math.min(1024, this.#heap.size) }, () => this.#heap.pop()!.item)
+    while (this.isHolding)
+      yield Array.from({ length: Math.min(MAX_BATCH, this.#heap.size) }, () => this.#heap.pop()!.item)
   }
 
   *end(): Iterable<InputItem[]> {

@@ -93,10 +93,12 @@ export class TraceInstance {
     try {
       attempt(`make the instance ${this.#path}`, () => mkdirSync(this.#path))
       this.#exists = true
-      attempt(`find trace_pipe in ${this.#path}; is that tracefs?`, () => accessSync(join(this.#path, 'trace_pipe')))
+      attempt(`find trace_pipe in ${this.#path}`, () => accessSync(join(this.#path, 'trace_pipe')), 'is that tracefs?')
       this.#set('tracing_on', '0')
-      attempt(`set a buffer of ${bufferKb} KB for each CPU; try a smaller --buffer-size`, () =>
-        this.#write('buffer_size_kb', String(bufferKb)),
+      attempt(
+        `set a buffer of ${bufferKb} KB for each CPU`,
+        () => this.#write('buffer_size_kb', String(bufferKb)),
+        'try a smaller --buffer-size',
       )
       for (const [option, value] of Object.entries(OPTIONS)) {
         if (existsSync(join(this.#path, 'options', option))) this.#set(`options/${option}`, String(value))
@@ -135,7 +137,7 @@ export class TraceInstance {
     this.#fd = undefined
     if (!this.#exists) return
     this.#exists = false
-    attempt(`remove ${this.#path}; close its files and rmdir it`, () => rmdirSync(this.#path))
+    attempt(`remove ${this.#path}`, () => rmdirSync(this.#path), 'close its files and rmdir it')
   }
 
   #write(file: string, value: string): void {
@@ -147,11 +149,10 @@ export class TraceInstance {
   }
 }
 
-function attempt<Result>(what: string, action: () => Result): Result {
+function attempt<Result>(task: string, action: () => Result, ownAdvice?: string): Result {
   try {
     return action()
   } catch (error) {
-    const [task, ownAdvice] = what.split('; ')
     const isDenied = ['EACCES', 'EPERM', 'EROFS'].includes(systemCode(error) ?? '')
     const advice = isDenied ? 'run it as root (sudo), with tracefs mounted for writing' : ownAdvice
     throw new TraceError('TRACEFS', `cannot ${task}: ${systemReason(error)}${advice ? `; ${advice}` : ''}`, error)

@@ -1,10 +1,13 @@
 // The filters act on what is written, never on what the trackers see.
 import type { Filters } from '../options.js'
+import { findEventKind } from '../parse/catalog.js'
 import type { TraceEvent } from '../parse/events.js'
 import type { TraceRecord } from '../track/records.js'
+import type { Warnings } from '../warnings.js'
 
 /** The keys that filters look at. Each record and event has some of them. */
 interface Filterable {
+  type?: string
   ts?: number
   dur?: number
   tid?: number
@@ -46,21 +49,57 @@ function allOf({ tid, pid, comm, cpu, state, minDur, time, idle }: Filters): Tes
   return tests.length === 0 ? undefined : row => tests.every(test => test(row))
 }
 
-/** Undefined if every record passes. Only `type` can drop `lost` and `stats`. */
+/** Undefined if every record passes. */
 export function recordFilter(filters: Filters): ((record: TraceRecord) => boolean) | undefined {
   const test = allOf(filters)
   const types = filters.type && new Set<string>(filters.type)
   if (!test && !types) return undefined
-  return record =>
-    (types?.has(record.type) ?? true) && (record.type === 'lost' || record.type === 'stats' || (test?.(record) ?? true))
+  return record => (types?.has(record.type) ?? true) && (escapesFilters(record) || (test?.(record) ?? true))
+}
+
+/** Only `type` can drop these. */
+export function escapesFilters({ type }: TraceRecord): boolean {
+  return type === 'lost' || type === 'stats'
 }
 
 /** An event without a parser is chosen by its own name, or as `other`. */
 export function eventFilter(filters: Filters): (event: TraceEvent) => boolean {
   const test = allOf(filters)
-  const names = filters.event && new Set(filters.event)
+  const names = filters.event && new Set(filters.event.map(eventNameOf))
   return event => {
     if (names && !names.has(event.event) && !(event.event === 'other' && names.has(event.name))) return false
     return !('ts' in event) || (test?.(event) ?? true)
+  }
+}
+
+/** Takes tracefs's spellings too: sched:sched_switch, sched/sched_switch, print. */
+function eventNameOf(given: string): string {
+  const name = given.replace(/^\w+[:/]/, '')
+  return findEventKind(name)?.event ?? name
+}
+
+/** Applies a filter, and notices when it lets nothing through, which is usually a typing mistake. */
+export class Sieve<Row> {
+  readonly #passes: ((row: Row) => boolean) | undefined
+  readonly #isMatch: (row: Row) => boolean
+  #hasDropped: boolean = false
+  #hasMatched: boolean = false
+
+  /** `isMatch` is false for the rows that would pass any filter. */
+  constructor(passes: ((row: Row) => boolean) | undefined, isMatch: (row: Row) => boolean) {
+    this.#passes = passes
+    this.#isMatch = isMatch
+  }
+
+  sift(rows: Row[]): Row[] {
+    if (!this.#passes) return rows
+    const kept = rows.filter(this.#passes)
+    this.#hasDropped ||= kept.length < rows.length
+    this.#hasMatched ||= kept.some(this.#isMatch)
+    return kept
+  }
+
+  warnIfEmpty(warnings: Warnings, noun: string): void {
+    if (this.#hasDropped && !this.#hasMatched) warnings.once('NO_MATCH', `no ${noun} passed the filters`)
   }
 }

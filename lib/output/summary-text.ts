@@ -126,7 +126,8 @@ export class SummaryText {
       bad_lines && `Not understood: ${counted(bad_lines, 'line')}.`,
       dropped_rows > 0 && `Dropped to save memory: ${counted(dropped_rows, 'small row')}.`,
     ].filter(problem => typeof problem === 'string')
-    const isWhole = holes + mismatched_switches + lost_spans === 0
+    // Saved records that lack `stats` were filtered, and may lack their `lost` records too.
+    const isWhole = holes + mismatched_switches + lost_spans === 0 && (scope === 'interval' || events !== undefined)
     return [
       `${this.#paint(BOLD, scope === 'total' ? 'Trace' : 'Interval')}: ${facts.join(', ')}${isWhole ? ', no loss' : ''}`,
       ...problems.map(problem => this.#paint(YELLOW, problem)),
@@ -134,11 +135,11 @@ export class SummaryText {
   }
 
   #cpus(): string[] {
-    const { cpus, irqs } = this.#report
+    const { cpus, irqs, dur } = this.#report
     type Row = (typeof cpus)[number]
     const share = (title: string, part: (row: Row) => number): Column<Row>[] => [
       number(title, row => this.#duration(part(row))),
-      number('%', row => percent(part(row), row.busy_dur + row.idle_dur)),
+      number('%', row => percent(part(row), dur)),
     ]
     const columns = [
       number<Row>('CPU', row => String(row.cpu)),

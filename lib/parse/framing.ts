@@ -12,6 +12,18 @@ export function withoutPrintkPrefix(line: string): string {
   return line.replace(PRINTK, '')
 }
 
+/** `grep --color=always` wraps each match in these. Other escapes may be part of a name, and stay. */
+export function withoutGrepColor(text: string): string {
+  // oxlint-disable-next-line no-control-regex
+  return text.includes('\x1b[K') ? text.replace(/\x1b\[[\d;]{0,16}m\x1b\[K/g, '') : text
+}
+
+/** Files joined with `cat` may each have a byte order mark, and a web page turns the columns' spaces into no-break ones. */
+export function withoutPasteMarks(line: string): string {
+  const text = line.replace(/^\ufeff/, '')
+  return /^#?\s?\u00a0|\u00a0\s?(?:\[\d+\]|\d+\.\d{6}:|\d+\)|\[LOST)/.test(text) ? text.replaceAll('\u00a0', ' ') : text
+}
+
 // CPU:2 [LOST 940 EVENTS]      instance: CPU:2 [940 EVENTS DROPPED]
 const OVERRUN = /^(?:\S+: +)?CPU:(\d+) \[(?:LOST (?:(\d{1,15}) )?EVENTS|(?:(\d{1,15}) )?EVENTS DROPPED)\]$/
 // ##### CPU 2 buffer started ####

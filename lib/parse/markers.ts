@@ -39,7 +39,7 @@ const REQUIRED_KEYS: Readonly<Record<MarkerPhase, readonly (keyof MarkerArgs)[]>
 }
 
 // B|11|draw
-const HEAD = /^([BECSFGHIN])\|(?:(\d{1,9})(?:\||$))?/
+const HEAD = /^([BECSFGHIN])\|(?:(-?\d{1,20})(?:\||$))?/
 // M0538
 const LEVEL_AND_TAG = /^[DICM](?:\d\d)+$/
 // H:[a1,2b,0]#draw
@@ -69,10 +69,13 @@ function parseMarker(text: string): MarkerArgs {
   const head = HEAD.exec(text)
   if (!head) return marker(text.startsWith('trace_event_clock_sync:') ? 'clock_sync' : 'text', undefined, text)
 
-  const args = marker(head[1] as MarkerPhase, head[2] === undefined ? undefined : Number(head[2]))
+  // Writers make pids up. One that no process can have is left out, and the marker still counts.
+  const hasPid = head[2] !== undefined
+  const pid = Number(head[2])
+  const args = marker(head[1] as MarkerPhase, isId(pid) ? pid | 0 : undefined)
   const fields = text.slice(head[0].length).split('|')
-  if (args.phase === 'E') return args.pid !== undefined || text === 'E|' ? args : marker('malformed', undefined, text)
-  if (args.pid !== undefined && head[0].endsWith('|')) readFields(args, fields)
+  if (args.phase === 'E') return hasPid || text === 'E|' ? args : marker('malformed', undefined, text)
+  if (hasPid && head[0].endsWith('|')) readFields(args, fields)
   if (!isComplete(args)) return marker('malformed', undefined, text)
   if (args.name !== undefined) args.name = intern(withoutChainId(args, args.name))
   return args

@@ -25,8 +25,8 @@ interface Slot {
 type Values = Record<string, unknown>
 
 const MAX_COMM_LENGTH = 15
-// The start of another event: two lines were spliced, and their fields must not mix.
-const SPLICE = /\d\.\d{6}: +\w+: /
+// The start of another event: two lines were spliced, and their fields must not mix. It is too long for a name.
+const SPLICE = /\d\.\d{6}: +\w{5,}: /
 
 export function defineEvent<F extends Fields>(fields: F, variants: Variants<ArgsOf<F>> = {}): EventSpec<ArgsOf<F>> {
   const slots = Object.entries(fields).map(([key, field]): Slot => {

@@ -50,6 +50,7 @@ const schedSwitch = defineEvent(
     ],
     mend(args): void {
       args.prev_state = STATE_OF_NUMBER.get(readInteger(args.prev_state) ?? -1) ?? args.prev_state
+      // So that every dialect gives the same events.
       if (args.prev_state === 'W') args.prev_state = 'I'
       if (args.prev_state === 'x' && PARKABLE.test(args.prev_comm ?? '')) args.prev_state = 'P'
     },

@@ -13,6 +13,8 @@ import {
   isSystraceFiller,
   parseLoss,
   parseStackFrame,
+  withoutGrepColor,
+  withoutPasteMarks,
   withoutPrintkPrefix,
 } from './framing.js'
 import { JsonRowReader } from './json-rows.js'
@@ -71,8 +73,9 @@ export class Tokenizer {
     this.#warnings = warnings
   }
 
-  /** `block` is whole lines, with one character for each byte. */
-  read(block: string): InputItem[] {
+  /** Takes whole lines, with one character for each byte. */
+  read(lines: string): InputItem[] {
+    const block = withoutGrepColor(lines)
     const scanner = this.#scanner
     const stats = this.#stats
     scanner.load(block)
@@ -134,8 +137,9 @@ export class Tokenizer {
     }
     if (isJson) return this.#readJsonRow(raw)
 
-    // Files that were joined with `cat` may each start with a byte order mark.
-    const line = { number: raw.number, text: withoutPrintkPrefix(raw.text.replace(/^\ufeff/, '')) }
+    const line = { number: raw.number, text: withoutPrintkPrefix(withoutPasteMarks(raw.text)) }
+    if (this.#format instanceof JsonRowReader && this.#format.holdsRecords)
+      return line.text ? this.#badLines.add(line.number, line.text, 'is no record') : undefined
     if (isSystraceFiller(line.text)) return
     const prefix = parsePrefix(line.text)
     if (prefix) return this.#readEvent(line, prefix)
@@ -239,7 +243,8 @@ export class Tokenizer {
     this.#settle()
     const reader = this.#format instanceof JsonRowReader ? this.#format : new JsonRowReader()
     const item = reader.read(line.text.trimStart())
-    if (!item) return this.#badLines.add(line.number, line.text, 'is no event or record')
+    const expected = reader.holdsRecords === undefined ? 'event or record' : reader.holdsRecords ? 'record' : 'event'
+    if (!item) return this.#badLines.add(line.number, line.text, `is no ${expected}`)
     this.#format = reader
     this.#badLines.accept()
     if (item.event === 'input_stats') this.#savedStats = addInputStats(this.#savedStats, item.args)

@@ -15,6 +15,13 @@ import { elapsed } from './time.js'
 
 type Transaction = KernelEvent<'binder_transaction'>
 
+interface Receipt {
+  readonly thread: Thread
+  readonly ts: number
+}
+
+/** A send that is only printed late comes within milliseconds, so few receipts need to wait for theirs. */
+const MAX_EARLY_RECEIPTS = 1024
 const FAILURES: ReadonlySet<string> = new Set(['BR_DEAD_REPLY', 'BR_FAILED_REPLY', 'BR_FROZEN_REPLY'])
 
 export function isOneway({ args }: Transaction): boolean {
@@ -25,6 +32,7 @@ export class Binder {
   readonly #ledger: Ledger
   readonly #byId = new Map<number, BinderCall>()
   readonly #byReplyId = new Map<number, BinderCall>()
+  readonly #earlyReceipts = new Map<number, Receipt>()
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger
@@ -33,8 +41,18 @@ export class Binder {
   onTransaction(event: Transaction, thread: Thread): void {
     const { ts, args } = event
     thread.unconfirmedOneway = undefined
-    if (args.reply) return this.#onReply(event, thread)
+    if (args.reply) this.#onReply(event, thread)
+    else this.#onCall(event, thread)
 
+    const early = this.#earlyReceipts.get(args.transaction)
+    if (!early) return
+    this.#earlyReceipts.delete(args.transaction)
+    if (early.ts >= ts && this.#receive(args.transaction, early.thread, early.ts))
+      this.#ledger.stats.unmatched_binder_receipts--
+  }
+
+  #onCall(event: Transaction, thread: Thread): void {
+    const { ts, args } = event
     const oneway = isOneway(event)
     // A caller that is still waiting for its reply cannot call again, so that reply was missed.
     for (const stale of [this.#byId.get(args.transaction), oneway ? undefined : awaitedCall(thread)]) {
@@ -42,7 +60,15 @@ export class Binder {
     }
     const record = openRecord(event, thread, oneway)
     const order = this.#ledger.nextOrder()
-    const call: BinderCall = { record, caller: thread, order, server: undefined, receivedOrder: -1, replyId: undefined }
+    const call: BinderCall = {
+      record,
+      caller: thread,
+      order,
+      server: undefined,
+      receivedOrder: -1,
+      replyId: undefined,
+      strayReceiptTs: undefined,
+    }
     this.#byId.set(args.transaction, call)
     if (oneway) thread.unconfirmedOneway = call
     else {
@@ -65,23 +91,40 @@ export class Binder {
   }
 
   onReceived({ ts, args }: KernelEvent<'binder_transaction_received'>, thread: Thread): void {
-    const answered = this.#byReplyId.get(args.transaction)
-    if (answered?.caller === thread) return this.#close(answered, ts, undefined)
-    const call = this.#byId.get(args.transaction)
-    if (!call || call.server) return this.#ledger.count('unmatched_binder_receipts')
-    call.server = thread
-    call.receivedOrder = this.#ledger.nextOrder()
-    call.record.received_ts = Math.max(call.record.ts, ts)
-    if (call.record.oneway) this.#close(call, ts, undefined)
+    if (this.#receive(args.transaction, thread, ts)) return
+    this.#ledger.count('unmatched_binder_receipts')
+    if (this.#earlyReceipts.size >= MAX_EARLY_RECEIPTS) this.#earlyReceipts.clear()
+    this.#earlyReceipts.set(args.transaction, { thread, ts })
+    const awaited = awaitedCall(thread)
+    if (awaited) awaited.strayReceiptTs = ts
+  }
+
+  /** Returns whether the transaction's send has been seen. */
+  #receive(transaction: number, thread: Thread, ts: number): boolean {
+    const answered = this.#byReplyId.get(transaction)
+    const call = answered?.caller === thread ? answered : this.#byId.get(transaction)
+    if (!call || (call.server && call !== answered)) return false
+    const awaited = thread.calls.at(-1)
+    if (awaited?.strayReceiptTs === ts) awaited.strayReceiptTs = undefined
+    if (call !== answered) {
+      call.server = thread
+      call.receivedOrder = this.#ledger.nextOrder()
+      call.record.received_ts = Math.max(call.record.ts, ts)
+    }
+    if (call === answered || call.record.oneway) this.#close(call, ts, undefined)
     else thread.serving.push(call)
+    return true
   }
 
   /** The return that follows a send tells whether it failed. A two-way call can also fail later. */
   onReturn({ ts, args }: KernelEvent<'binder_return'>, thread: Thread): void {
     const oneway = thread.unconfirmedOneway
     thread.unconfirmedOneway = undefined
+    const awaited = awaitedCall(thread)
+    if (args.name === 'BR_REPLY' && awaited?.strayReceiptTs !== undefined)
+      return this.#close(awaited, awaited.strayReceiptTs, undefined)
     if (args.name === undefined || !FAILURES.has(args.name)) return
-    const call = oneway ?? awaitedCall(thread)
+    const call = oneway ?? awaited
     if (!call) return this.#ledger.count('unmatched_binder_failures')
     call.record.error = args.name
     this.#close(call, ts, undefined)
@@ -116,6 +159,7 @@ export class Binder {
     else if (server) remove(server.serving, call)
     if (caller.unconfirmedOneway === call) caller.unconfirmedOneway = undefined
 
+    if (incomplete && call.strayReceiptTs !== undefined) [ts, incomplete] = [call.strayReceiptTs, 'lost']
     const end = Math.max(ts, record.reply_ts ?? record.received_ts ?? record.ts)
     record.dur = elapsed(record.ts, end)
     record.server_tid = server?.tid

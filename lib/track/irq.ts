@@ -41,7 +41,8 @@ export class Irqs {
   }
 
   onSoftirqEntry({ ts, args }: KernelEvent<'softirq_entry'>, cpu: Cpu, actor: Thread | undefined): void {
-    this.#closeFrom(cpu, 0, ts, 'lost')
+    // Older ARM kernels run softirqs before an IPI's exit event.
+    this.#closeFrom(cpu, cpu.irqs.length > 0 && cpu.irqs[0]!.category === 'ipi' ? 1 : 0, ts, 'lost')
     const record = this.#open(cpu, ts, 'softirq', args.action ?? String(args.vec))
     record.vec = args.vec
     cpu.softirqTid = actor?.tid
@@ -55,7 +56,8 @@ export class Irqs {
   }
 
   onIpiEntry({ ts, args }: KernelEvent<'ipi_entry'>, cpu: Cpu): void {
-    this.#closeFrom(cpu, findOpen(cpu, 'ipi', undefined), ts, 'lost')
+    const index = findOpen(cpu, 'ipi', undefined)
+    if (cpu.irqs[index + 1]?.category !== 'softirq') this.#closeFrom(cpu, index, ts, 'lost')
     this.#open(cpu, ts, 'ipi', args.reason)
   }
 

@@ -86,13 +86,13 @@ export class Lifecycle {
    * Exec in a second thread swaps its tid with the dying main thread's, well before any event says so.
    * Call this when the thread that is on a CPU shows up under another tid.
    */
-  noticeExec(onCpu: Thread, tid: number, ts: number, isDying: boolean): void {
+  noticeExec(onCpu: Thread, tid: number, ts: number, leavesAsX: boolean): void {
     if (onCpu.utid === 0 || onCpu.goneAt !== undefined || tid === 0) return
     const live = this.#threads.live(tid)
     const other = live ?? this.#threads.lastDead(tid)
     if (!other) return
     if (!onCpu.isExiting && (!live || live.isExiting) && leads(other, onCpu)) this.#swap(onCpu, tid, ts)
-    else if (live && !live.isExiting && (isDying || onCpu.isExiting) && leads(onCpu, live))
+    else if (live && mayBeInExec(live) && (leavesAsX || onCpu.isExiting) && leads(onCpu, live))
       this.#swap(live, onCpu.tid, ts)
   }
 
@@ -133,6 +133,11 @@ export class Lifecycle {
     this.#ledger.count('missed_deaths')
     this.#threads.forget(thread, ts, 'lost')
   }
+}
+
+/** The swap happens on a CPU, and the thread's next switch-out would have shown it. */
+function mayBeInExec({ state, isExiting }: Thread): boolean {
+  return !isExiting && (state === RUNNING || state === undefined)
 }
 
 /** Whether `leader` can be the main thread of the process that `thread` is in. */

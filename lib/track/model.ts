@@ -64,6 +64,8 @@ export interface BinderCall {
   server: Thread | undefined
   receivedOrder: number
   replyId: number | undefined
+  /** When the waiting caller received something whose send was not seen. It may have been the reply. */
+  strayReceiptTs: number | undefined
 }
 
 export class Process {

@@ -1,5 +1,6 @@
 // Which process each thread belongs to, and the `process` records.
-import { MAX_THREADS } from '../limits.js'
+import { MAX_THREADLESS_PROCESSES, MAX_THREADS } from '../limits.js'
+import { oldestOf } from './ledger.js'
 import type { Ledger } from './ledger.js'
 import { Evidence, Process } from './model.js'
 import type { Thread } from './model.js'
@@ -12,6 +13,7 @@ interface DumpedProcess {
 
 export interface ThreadIndex {
   live(tid: number): Thread | undefined
+  lastDead(tid: number): Thread | undefined
   noteChange(thread: Thread): void
 }
 
@@ -20,6 +22,8 @@ export class Processes {
   readonly #threads: ThreadIndex
   readonly #byPid = new Map<number, Process>()
   readonly #dumped = new Map<number, DumpedProcess>()
+  /** Their known threads are gone, but their main thread has not been seen to die. */
+  readonly #threadless = new Set<Process>()
   readonly #changed = new Set<Process>()
   #lastUpid: number = 0
 
@@ -33,7 +37,7 @@ export class Processes {
     const isNews = evidence > thread.evidence || (evidence === thread.evidence && evidence === Evidence.tgidColumn)
     if (!isNews || thread.utid === 0 || thread.goneAt !== undefined) return
     const own = thread.process
-    const process = this.#find(pid, ts)
+    const process = this.#outlivedBy(thread, pid) ?? this.#find(pid, ts)
     if (own && own.pid === undefined) {
       own.upid = process.upid
       for (const member of own.threads) this.#join(member, process, evidence)
@@ -89,10 +93,11 @@ export class Processes {
     const process = thread.process
     if (!process?.threads.delete(thread) || process.pid === undefined) return
     if (hasDied && thread.tid === process.pid) process.hasLostLeader = true
-    if (process.threads.size > 0) return
+    if (process.threads.size > 0 || process.hasEnded) return
     // While its main thread has not been seen to die, a process may have threads that the trace never showed.
     if (process.hasLostLeader) this.#end(process, ts, hasDied ? ts : undefined)
-    else if (process.evidence === Evidence.marker) this.#end(process, ts, undefined)
+    else if (process.evidence === Evidence.marker && thread.goneAt === undefined) this.#end(process, ts, undefined)
+    else if (this.#threadless.add(process).size > MAX_THREADLESS_PROCESSES) this.#evictThreadless(ts)
   }
 
   nameAfter(thread: Thread): void {
@@ -134,10 +139,16 @@ export class Processes {
     return thread.process
   }
 
+  /** A thread can show its pid only after its main thread has died. No other task has had that number since. */
+  #outlivedBy(thread: Thread, pid: number): Process | undefined {
+    if (thread.tid === pid || this.#byPid.has(pid) || this.#threads.live(pid)) return undefined
+    const process = this.#threads.lastDead(pid)?.process
+    return process?.pid === pid ? process : undefined
+  }
+
   #find(pid: number, ts: number): Process {
     const known = this.#byPid.get(pid)
     if (known) return known
-    if (this.#byPid.size >= 2 * MAX_THREADS) this.#evictThreadless(ts)
     const process = new Process()
     process.upid = ++this.#lastUpid
     process.pid = pid
@@ -173,13 +184,13 @@ export class Processes {
     thread.pid = process.pid
     thread.upid = process.upid
     process.threads.add(thread)
+    this.#threadless.delete(process)
     this.#threads.noteChange(thread)
     this.nameAfter(thread)
   }
 
   #evictThreadless(ts: number): void {
-    for (const process of this.#byPid.values()) {
-      if (process.threads.size > 0) continue
+    for (const process of oldestOf(this.#threadless, ({ firstSeen }) => firstSeen)) {
       this.#ledger.count('evicted')
       this.#end(process, ts, undefined)
     }
@@ -192,6 +203,7 @@ export class Processes {
   #end(process: Process, ts: number, endTs: number | undefined): void {
     if (process.pid !== undefined) this.#byPid.delete(process.pid)
     this.#changed.delete(process)
+    this.#threadless.delete(process)
     process.hasEnded = true
     this.#write(process, ts, endTs)
     // Its children still point here, and must not keep a whole line of ancestors alive.

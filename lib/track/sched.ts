@@ -1,5 +1,4 @@
 // Context switches: each CPU's slices, and the changes of state that a switch causes.
-import { MAX_DISORDER_NS } from '../limits.js'
 import type { KernelEvent } from '../parse/events.js'
 import { Handoffs } from './handoffs.js'
 import type { Ledger } from './ledger.js'
@@ -57,7 +56,7 @@ export class Sched {
     cpu.thread = next
     cpu.hasSlice = true
     cpu.prio = args.next_prio
-    cpu.isSliceLost = cpu.since - ts > MAX_DISORDER_NS
+    cpu.isSliceLost = ts < cpu.since
     if (ts > cpu.since) cpu.since = ts
     if (next.utid !== 0) this.#switchIn(next, cpu, ts, args.next_info)
   }
@@ -97,7 +96,7 @@ export class Sched {
     const onCpu = cpu.thread
     const tid = args.prev_pid ?? onCpu?.tid
     if (tid === undefined) return undefined
-    if (onCpu && onCpu.tid !== tid) this.#lifecycle.noticeExec(onCpu, tid, ts, state.class === 'dead')
+    if (onCpu && onCpu.tid !== tid) this.#lifecycle.noticeExec(onCpu, tid, ts, state.name === 'X')
     if (onCpu?.tid !== tid || onCpu.goneAt !== undefined) return this.#threads.at(tid, ts, cpu)
     onCpu.lastSeen = ts
     return onCpu
@@ -147,7 +146,8 @@ export class Sched {
   ): SchedSliceRecord {
     const start = cpu.since
     const end = ts > start ? ts : start
-    if (cpu.isSliceLost || start - ts > MAX_DISORDER_NS) incomplete = 'lost'
+    // One CPU's time never goes back in a sound trace.
+    if (cpu.isSliceLost || ts < start) incomplete = 'lost'
     cpu.hasSlice = false
     cpu.since = end
     this.#ledger.listener?.cpuSliceClosed(cpu, thread, start, end, incomplete === 'lost')
@@ -178,8 +178,8 @@ export class Sched {
     if (!this.handoffs.onSwitchOut(prev, state, next, slice) && slice) this.#ledger.write(slice)
 
     if (prev.heldWait) this.spans.releaseWait(prev)
-    if (prev.state)
-      this.#ledger.write(this.spans.close(prev, prev.state, ts, prev.runningOn === cpu ? undefined : 'lost'))
+    if (prev.runningOn === cpu) this.#ledger.write(this.spans.close(prev, RUNNING, ts))
+    else if (prev.state) this.#onMissedRun(prev, prev.state, ts)
     this.spans.open(prev, state, ts)
     if (state.class === 'dead') return this.#die(prev, state)
     if (state.isWaiting) prev.binderId = this.#openBinderId(prev)
@@ -190,13 +190,20 @@ export class Sched {
     this.wakes.onSwitchOut(prev, ts)
   }
 
+  /** The thread leaves a CPU that it was not seen to get. That run has used up any earlier wake. */
+  #onMissedRun(thread: Thread, state: State, ts: number): void {
+    this.#ledger.write(this.spans.close(thread, state, ts, 'lost'))
+    if (thread.pendingWake && thread.pendingWake.ts < ts) thread.pendingWake = undefined
+  }
+
   #openBinderId(thread: Thread): number | undefined {
     if (thread.calls.length === 0) return undefined
-    const call = thread.calls.at(-1)?.record
-    return call && !this.#ledger.isLost(thread, call.ts) ? call.binder_id : undefined
+    const { record, strayReceiptTs } = thread.calls.at(-1)!
+    return strayReceiptTs === undefined && !this.#ledger.isLost(thread, record.ts) ? record.binder_id : undefined
   }
 
   #die(thread: Thread, state: State): void {
+    thread.pendingWake = undefined
     this.#ledger.write(this.spans.close(thread, state, thread.since))
     this.#threads.forget(thread, thread.since, 'end')
   }

@@ -236,7 +236,7 @@ export class Tracker {
       case 'regulator_disable_complete':
       case 'regulator_set_voltage':
       case 'regulator_set_voltage_complete':
-        if (event.event === 'regulator_set_voltage_complete') trackCounter(this.#ledger, event)
+        if (event.event === 'regulator_set_voltage_complete' && this.#tracksCounters) trackCounter(this.#ledger, event)
         return this.#kernelSlices?.onRegulator(event.event, event.args.name, event.ts, actor)
     }
   }
@@ -322,7 +322,14 @@ export class Tracker {
   }
 
   #noteDamage(): void {
-    const { mismatched_switches, evicted } = this.#ledger.stats
+    const { events, out_of_order, mismatched_switches, evicted } = this.#ledger.stats
+    if (out_of_order > 20 + events / 10) {
+      this.#warnings.once(
+        'TIME_JUMP',
+        `${counted(out_of_order, 'event')} came out of order, so some spans are wrong. ` +
+          'If this is several CPUs or traces joined together, give them as separate files, or try --reorder 1s',
+      )
+    }
     if (mismatched_switches > 0) {
       this.#warnings.once(
         'MISMATCHED_SWITCHES',

@@ -46,7 +46,7 @@ export class Wakes {
     const waking = thread.pendingWake
     thread.pendingWake = undefined
     const { state } = thread
-    if (state?.class === 'runnable') return
+    if (state?.class === 'runnable' || thread.runningOn === cpu) return
 
     let wake: Wake
     if (!waking || waking.isComplete) wake = describeWake(event, actor, cpu, undefined)
@@ -66,7 +66,8 @@ export class Wakes {
     const wake = thread.pendingWake
     if (!wake) return
     const isWaiting = thread.state?.isWaiting === true
-    if (!isWaiting || wake.isComplete) thread.pendingWake = undefined
+    // A wakeup with the switch-out's own stamp can lie on either side of it. It counts if no other wake follows.
+    if (!isWaiting || (wake.isComplete && wake.ts < ts)) thread.pendingWake = undefined
     if (isWaiting && wake.ts > ts && (wake.isComplete || this.#startsAtWaking)) this.#makeRunnable(thread, wake)
   }
 

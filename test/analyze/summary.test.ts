@@ -150,6 +150,39 @@ await t.test('intervals come while the pipe is open, and a signal brings the tot
   )
   t.strictSame(
     reports.map(({ cpus }) => cpus[0].busy_dur),
-    [400_000, 50_000, 500_000],
+    [450_000, 50_000, 500_000],
   )
+})
+
+await t.test('an interval counts the runs that are still open', async t => {
+  const ticks = [100, 1100, 2100].map(us => mark(us, 2, 30, 'I|30|tick'))
+  const lines = [
+    sw(0, 0, 0, 'R', 12),
+    sw(0, 1, 0, 'R', 13),
+    wakeup(10, 0, 12, 11),
+    sw(20, 0, 12, 'S', 11),
+    sw(30, 1, 13, 'S', 0),
+  ]
+  const [, second, total] = reportsOf([...lines, ...ticks], '--interval', '1ms')
+  t.strictSame(
+    second.cpus.map(cpu => pick(cpu, 'busy_dur', 'idle_dur')),
+    [
+      [1e6, 0],
+      [0, 1e6],
+    ],
+  )
+  t.strictSame(
+    [second, total].map(({ threads }) => pick(threads[0], 'tid', 'running_dur')),
+    [
+      [11, 1e6],
+      [11, 2_080_000],
+    ],
+  )
+})
+
+await t.test('filters change neither the length that shares are of, nor the loss', async t => {
+  t.match(cli(['summary', '-t', '12'], { input: bytesOf(TRACE) }).stdout, /\n +0 +300us +30.0% +0 +0.0%/)
+  t.match(cli(['summary', '--type', 'irq', samplePath('lost-events.txt')]).stdout, /EVENTS WERE LOST: 187/)
+  const input = cli(['--type', 'irq', samplePath('lost-events.txt')]).stdout
+  t.notMatch(cli(['summary'], { input }).stdout, /no loss/)
 })

@@ -158,3 +158,11 @@ await t.test('a signal ends the run even if nobody reads the output', async t =>
   child.kill('SIGTERM')
   t.strictSame(await once(child, 'exit'), [null, 'SIGTERM'])
 })
+
+await t.test('filters that match nothing say so, and events go by their tracefs names too', async t => {
+  t.match(cli(['--comm', 'renderthread', ANDROID]).stderr, /no record passed the filters/)
+  t.match(cli(['events', '--event', 'sched_swich', ANDROID]).stderr, /no event passed the filters/)
+  t.strictSame([cli(['--type', 'stats', ANDROID]).stderr, cli(['--comm', 'Render', ANDROID]).stderr], ['', ''])
+  const chosen = list => cli(['events', '--event', list, ANDROID]).stdout
+  t.strictSame(chosen('sched:sched_switch,print'), chosen('sched_switch,tracing_mark_write'))
+})

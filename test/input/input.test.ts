@@ -194,3 +194,31 @@ await t.test('reorder', async t => {
   }
   t.ok(pipe.destroyed)
 })
+
+await t.test('text from a web page or from a coloured grep gives the same spans', async t => {
+  const clean = String(sample('android.txt'))
+  const { spans } = await convert(clean)
+  const forms = {
+    'only no-break spaces': clean.replaceAll(' ', '\u00a0'),
+    'no-break spaces in runs': clean.replaceAll('  ', '\u00a0 '),
+    grep: clean.replace(/Render|sched_/g, '\x1b[01;31m\x1b[K$&\x1b[m\x1b[K'),
+  }
+  for (const [name, form] of Object.entries(forms)) t.strictSame((await convert(form)).spans, spans, name)
+})
+
+await t.test('NDJSON is events or records, by its first row, however it is chunked', async t => {
+  const records = String(sample('android.ndjson'))
+  const events = cli(['events', 'samples/android.txt']).stdout
+  for (const sizes of [[Infinity], [100]]) {
+    const eventsFirst = await convert(events + records, {}, sizes)
+    t.strictSame(
+      [eventsFirst.spans, eventsFirst.stats.bad_lines],
+      [rowsOf(records).slice(0, -1), rowsOf(records).length],
+    )
+    const recordsFirst = await convert(`${records}${events}${sw(0, 0, 11, 'S', 0)}\n`, {}, sizes)
+    t.strictSame(
+      [recordsFirst.text, recordsFirst.warnings.at(-1).message],
+      [records, `skipped ${rowsOf(events).length + 1} lines in all`],
+    )
+  }
+})

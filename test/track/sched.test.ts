@@ -399,3 +399,45 @@ await t.test('missing events are named', async t => {
   t.match((await convert([sw(0, 0, 11, 'S', 0)])).warnings, [{ code: 'NO_WAKE_EVENTS', message: /sched:sched_waking/ }])
   t.strictSame((await convert([waking(0, 0, 12, 11)], { type: 'slice' })).codes, [], 'unless nothing needs them')
 })
+
+await t.test("a wakeup with its switch-out's stamp counts only if no other wake follows", async t => {
+  const tie = [sw(0, 1, 0, 'R', 11), waking(90, 0, 20, 11), wakeup(100, 0, 20, 11), sw(100, 1, 11, 'S', 0)]
+  const enter = sw(500, 1, 0, 'R', 11)
+  t.strictSame((await convert([...tie, enter])).states(11).slice(1, 3), ['S 100-100', 'R 100-500'])
+  t.strictSame((await convert([...tie, wakeup(400, 0, 21, 11), enter])).states(11).slice(1, 3), [
+    'S 100-400',
+    'R 400-500',
+  ])
+})
+
+await t.test('a wake is spent by a run that was missed, and by death', async t => {
+  const missed = await convert([
+    sw(0, 0, 11, 'S', 0),
+    waking(50, 1, 20, 11),
+    sw(200, 0, 11, 'S', 0),
+    sw(900, 0, 0, 'R', 11),
+  ])
+  t.strictSame(missed.states(11), ['S 0-200 lost', 'S 200-900', 'Running 900-900 end'])
+  const dead = await convert([sw(0, 1, 0, 'R', 11), waking(100, 0, 12, 11), sw(100, 1, 11, 'X', 0)])
+  t.strictSame(dead.states(11), ['Running 0-100', 'X 100-100'])
+})
+
+await t.test('time that steps back on one CPU marks its slices, and much disorder gets a warning', async t => {
+  const turns = (cpu, stamps) =>
+    stamps.map((us, at) => sw(us, cpu, 10 * cpu + 11 + (at % 2), 'R+', 10 * cpu + 12 - (at % 2)))
+  const back = await convert(turns(0, [500, 600, 100, 700, 800]))
+  t.strictSame(back.slices(0).slice(0, 4), [
+    '12:R+ 500-600',
+    '11:R+ 600-600 lost',
+    '12:R+ 600-700 lost',
+    '11:R+ 700-800',
+  ])
+  const stamps = Array.from({ length: 50 }, (_, at) => at * 10)
+  t.ok((await convert([...turns(0, stamps), ...turns(1, stamps)])).codes.includes('TIME_JUMP'))
+})
+
+await t.test('a name that imitates a timestamp and an event costs no switch', async t => {
+  const names = tid => (tid === 12 ? '1.000000: a:' : 'x')
+  const run = await convert([sw(0, 0, 11, 'S', 12, { names }), sw(9, 0, 12, 'S', 11, { names, comm: names(12) })])
+  t.strictSame(pick(run.of('sched_slice')[0], 'comm', 'dur'), ['1.000000: a:', 9000])
+})

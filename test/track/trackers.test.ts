@@ -1,5 +1,11 @@
 import t from 'tap'
-import { MAX_OPEN_BINDER_CALLS, MAX_OPEN_SLICES, MAX_SLICE_DEPTH, MAX_THREADS } from '../../lib/limits.js'
+import {
+  MAX_OPEN_BINDER_CALLS,
+  MAX_OPEN_SLICES,
+  MAX_SLICE_DEPTH,
+  MAX_THREADLESS_PROCESSES,
+  MAX_THREADS,
+} from '../../lib/limits.js'
 import { convert, line, mark, ns, pick, receive, sample, send, sw, wakeup, wakeupNew, waking } from '../helpers.js'
 
 const THREAD = '3d0f00'
@@ -388,4 +394,81 @@ await t.test('choosing types skips work but changes no record', async t => {
     for (const type of new Set(all.records.map(record => record.type)))
       t.strictSame((await convert(sample(name), { type })).records, all.of(type), `${name} ${type}`)
   }
+})
+
+await t.test('binder: a receipt whose send is late or missing', async t => {
+  const reply = send(200, 1, 21, 71, { to: 11, reply: 1 })
+  const [call, sleep, wake] = [send(110, 0, 11, 70), sw(130, 0, 11, 'S', 0), sw(210, 0, 0, 'R', 11)]
+  const [served, answered] = [receive(120, 1, 21, 70), receive(220, 0, 11, 71)]
+  const later = [sw(300, 0, 11, 'S', 0), sw(900, 0, 0, 'R', 11)]
+  const outcome = async lines => {
+    const run = await convert([...lines, ...later])
+    const waits = run.of('thread_state', { tid: 11, state: 'S' }).map(({ binder_id }) => binder_id)
+    return [run.named('binder'), run.of('binder')[0].server_tid, waits, run.stats.unmatched_binder_receipts]
+  }
+  const waits = [70, undefined]
+  t.strictSame(await outcome([served, call, sleep, reply, wake, answered]), [['70 110-220'], 21, waits, 0])
+  t.strictSame(await outcome([call, served, sleep, wake, answered, reply]), [['70 110-220'], 21, waits, 0])
+  t.strictSame(await outcome([call, sleep, wake, answered]), [['70 110-220 lost'], undefined, waits, 1])
+  t.strictSame(
+    await outcome([call, sleep, wake, answered, line(221, 0, 11, 'binder_return: cmd=0x80407203 BR_REPLY')]),
+    [['70 110-220'], undefined, waits, 1],
+  )
+})
+
+await t.test('identity: a missed switch to a child that dies is no exec', async t => {
+  for (const [flags, state] of [
+    [PROCESS, 'Z'],
+    [THREAD, 'X'],
+  ]) {
+    const run = await convert([
+      sw(0, 3, 0, 'R', 11),
+      newTask(10, 11, 12, flags, { tgid: 11 }),
+      wakeupNew(20, 3, 11, 12),
+      sw(90, 3, 12, state, 0),
+    ])
+    t.strictSame([run.slices(3)[0], run.stats.exec_tid_swaps], ['11:? 0-90 lost', 0])
+  }
+})
+
+await t.test('identity: a thread that shows its pid after its main thread has died joins the same process', async t => {
+  const run = await convert([sw(0, 0, 11, 'Z', 12, { tgid: 11 }), sw(10, 0, 12, 'X', 0, { tgid: 11 })])
+  t.strictSame(
+    [finals(run, 'thread', 'tid', 'upid'), finals(run, 'process', 'upid')],
+    [
+      [
+        [11, 1],
+        [12, 1],
+      ],
+      [[1]],
+    ],
+  )
+  const marked = await convert([mark(0, 0, 12, 'B|11|a'), sw(5, 0, 12, 'X', 13), mark(9, 0, 13, 'B|11|b')])
+  t.strictSame(finals(marked, 'process', 'upid', 'pid'), [[1, 11]])
+})
+
+await t.test('processes whose main thread is never seen meet a cap', async t => {
+  const run = await convert(
+    times(MAX_THREADLESS_PROCESSES + 1, at => sw(at, 0, 2 * at + 1, 'X', 2 * at + 3, { tgid: 2 * at + 2 })),
+  )
+  t.strictSame([run.stats.evicted, finals(run, 'process', 'pid').length], [513, MAX_THREADLESS_PROCESSES + 1])
+})
+
+await t.test('a softirq can run inside an IPI, and another IPI inside that', async t => {
+  const run = await convert(
+    [
+      'ipi_entry: (Function call interrupts)',
+      'softirq_entry: vec=4 [action=BLOCK]',
+      'ipi_entry: (Rescheduling interrupts)',
+      'ipi_exit: (Rescheduling interrupts)',
+      'softirq_exit: vec=4 [action=BLOCK]',
+      'ipi_exit: (Function call interrupts)',
+    ].map((text, us) => line(us, 0, 11, text)),
+  )
+  t.strictSame(run.named('irq'), ['Rescheduling interrupts 2-3', 'BLOCK 1-4', 'Function call interrupts 0-5'])
+})
+
+await t.test('a marker with an impossible pid still nests', async t => {
+  const run = await convert(['B|11|outer', 'B|-1|inner', 'E|-1', 'E'].map((text, us) => mark(us, 0, 11, text)))
+  t.strictSame(run.named('slice'), ['inner 1-2', 'outer 0-3'])
 })

@@ -2,6 +2,7 @@
 import { MAX_THREADS } from '../../limits.js'
 import type { TraceRecord } from '../../track/records.js'
 import { later } from '../../track/time.js'
+import { OpenRuns } from './open-runs.js'
 import type { Report, SortKey } from './report.js'
 import { Summary } from './summary.js'
 
@@ -10,14 +11,17 @@ export interface SummarizerOptions {
   readonly worstWaits: number
   readonly interval: number | undefined
   readonly time: readonly [number, number] | undefined
-  /** The shared filters. They are applied here, because names and the trace's extent come from every record. */
+  /** The shared filters. They are applied here, because names, loss and the trace's extent come from every record. */
   readonly passes: ((record: TraceRecord) => boolean) | undefined
 }
+
+const ALWAYS_COUNTED: readonly string[] = ['thread', 'lost', 'stats']
 
 export class Summarizer {
   readonly #options: SummarizerOptions
   readonly #processNames = new Map<number, string>()
   readonly #totals: Summary
+  readonly #openRuns = new OpenRuns()
   #interval: { summary: Summary; end: number } | undefined
   #first: number = Infinity
   #last: number = -Infinity
@@ -35,8 +39,9 @@ export class Summarizer {
       const { type } = record
       if (type !== 'stats') this.#extend(record.ts, (record as { dur?: number }).dur ?? 0)
       if (interval !== undefined && this.#last >= (this.#interval?.end ?? 0)) this.#nextInterval(interval, reports)
+      if (interval !== undefined) this.#openRuns.note(record)
       if (type === 'process') this.#nameProcess(record.upid, record.final ? undefined : record.name)
-      else if (passes && type !== 'thread' && !passes(record)) continue
+      else if (passes && !ALWAYS_COUNTED.includes(type) && !passes(record)) continue
       this.#totals.add(record)
       this.#interval?.summary.add(record)
     }
@@ -60,6 +65,8 @@ export class Summarizer {
   /** Intervals in which nothing ended are passed over. */
   #nextInterval(length: number, reports: Report[]): void {
     const ended = this.#interval
+    for (const run of this.#openRuns.until(ended?.end ?? 0))
+      if (this.#options.passes?.(run) ?? true) ended?.summary.add(run)
     const report = ended?.summary.report('interval', this.#first, this.#last)
     if (report && report.dur > 0) reports.push(report)
     const origin = ended?.end ?? this.#last

@@ -71,6 +71,9 @@ export class Summary {
         return this.#addLost(record)
       case 'stats':
         this.#stats = record
+        // Saved records may have been filtered by type.
+        for (const key of ['lost_events', 'holes', 'mismatched_switches'] as const)
+          this.#loss[key] = Math.max(this.#loss[key], record[key] || 0)
     }
   }
 
