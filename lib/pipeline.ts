@@ -46,7 +46,10 @@ export class Pipeline {
   events(batches: Batches, filters: Settings = this.settings): AsyncIterable<TraceEvent[]> {
     const sieve = new Sieve(eventFilter(filters), event => isTimed(event) || filters.event !== undefined)
     const push = (items: InputItem[]): TraceEvent[] => sieve.sift(items.map(asEvent))
-    return this.run(batches, [stage({ push, end: () => void sieve.warnIfEmpty(this.warnings, 'event') })])
+    const end = (): undefined => {
+      sieve.warnIfEmpty(this.warnings, 'event')
+    }
+    return this.run(batches, [stage({ push, end })])
   }
 
   records(batches: Batches): AsyncIterable<TraceRecord[]> {
