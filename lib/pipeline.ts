@@ -81,7 +81,7 @@ export class Pipeline {
       push: (items: InputItem[]): TraceRecord[] => {
         this.#isReplay ||= items[0]?.event === 'saved_record'
         if (this.#isReplay) return sieve.sift(this.#replay(items))
-        for (const item of items) tracker.push(asEvent(item))
+        for (let index = 0; index < items.length; index++) tracker.push(asEvent(items[index]!))
         return sieve.sift(tracker.takeRecords())
       },
       end: (): TraceRecord[] => {

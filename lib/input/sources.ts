@@ -72,11 +72,14 @@ export async function* pollFile(
 ): AsyncIterable<Buffer> {
   // The next stage is done with a chunk when it asks for another, so one buffer serves.
   const buffer = Buffer.allocUnsafeSlow(CHUNK_BYTES)
-  for (;;) {
+  for (let carried = 0; ;) {
     signal?.throwIfAborted()
     const isLastRound = isOver?.()
-    const { length, stoppedBy } = fill(fd, buffer)
-    if (length > 0) yield buffer.subarray(0, length)
+    const { length, stoppedBy } = fill(fd, buffer, carried)
+    // A chunk that ends with a line is not copied again to be joined to the next.
+    const cut = (stoppedBy === 'full' && buffer.lastIndexOf('\n') + 1) || length
+    if (cut > 0) yield buffer.subarray(0, cut)
+    carried = buffer.copy(buffer, 0, cut, length)
     if (stoppedBy === 'end') return
     if (stoppedBy === 'full') await nextTurn()
     else if (systemCode(stoppedBy) !== 'EAGAIN') throw readFailure(stoppedBy, name)
@@ -86,8 +89,7 @@ export async function* pollFile(
 }
 
 /** trace_pipe gives at most a page for each read. */
-function fill(fd: number, buffer: Buffer): { length: number; stoppedBy: unknown } {
-  let length = 0
+function fill(fd: number, buffer: Buffer, length: number): { length: number; stoppedBy: unknown } {
   try {
     while (length < buffer.length) {
       const count = readSync(fd, buffer, length, buffer.length - length, null)

@@ -91,7 +91,8 @@ export class NdjsonEncoder {
 
   /** The result is good until the next call. */
   encode(records: readonly TraceRecord[]): Buffer {
-    for (const record of records) {
+    for (let index = 0; index < records.length; index++) {
+      const record = records[index]!
       switch (record.type) {
         case 'thread_state':
           this.#threadState(record)

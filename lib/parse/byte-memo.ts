@@ -4,7 +4,8 @@ const MAX_KEY_BYTES = (SLOT_WORDS - 2) * 8
 
 /**
  * Remembers what a run of bytes parsed to, without making a string of it. A trace says the same few thousand
- * things over and over. A key can be in either of two slots and pushes out an older one, so the size is fixed.
+ * things over and over. A key can be in either of two slots, so the size is fixed. It pushes out an older one only
+ * when it is seen twice: values that are used once would otherwise live just long enough to be costly to collect.
  *
  * Keys are compared eight bytes at a time, as doubles. Bytes that spell a NaN never match, which costs only time.
  * The view must reach eight bytes past a key.
@@ -12,6 +13,8 @@ const MAX_KEY_BYTES = (SLOT_WORDS - 2) * 8
 export class ByteMemo<Value> {
   /** The hashes stand apart from the keys, so that choosing a slot touches little memory. */
   readonly #hashes: Int32Array
+  /** The hash of the key that each slot last turned away. */
+  readonly #refused: Int32Array
   readonly #keys: Float64Array
   readonly #values: (Value | undefined)[]
   readonly #shift: number
@@ -22,6 +25,7 @@ export class ByteMemo<Value> {
 
   constructor(slotBits: number) {
     this.#hashes = new Int32Array(1 << slotBits)
+    this.#refused = new Int32Array(1 << slotBits)
     this.#keys = new Float64Array(SLOT_WORDS << slotBits)
     this.#values = Array<Value | undefined>(1 << slotBits).fill(undefined)
     this.#shift = 32 - slotBits
@@ -46,7 +50,10 @@ export class ByteMemo<Value> {
     const keys = this.#keys
     let index = slot * SLOT_WORDS
     let isSame =
-      keys[index] === ((tag << 8) | (end - start)) && keys[index + 1] === tailLow && keys[index + 2] === tailHigh
+      this.#hashes[slot] === hash &&
+      keys[index] === ((tag << 8) | (end - start)) &&
+      keys[index + 1] === tailLow &&
+      keys[index + 2] === tailHigh
     for (let at = start; isSame && at < last; at = (at + 8) | 0, index = (index + 1) | 0) {
       isSame = keys[index + 3] === view.getFloat64(at, true)
     }
@@ -62,6 +69,10 @@ export class ByteMemo<Value> {
     if (end - start > MAX_KEY_BYTES) return value
     const home = this.#missedHash >>> this.#shift
     const slot = this.#isFree(home) ? home : home ^ (this.#isFree(home ^ 1) ? 1 : this.#stores++ & 1)
+    if (!this.#isFree(slot) && this.#refused[home] !== this.#missedHash) {
+      this.#refused[home] = this.#missedHash
+      return value
+    }
     let index = slot * SLOT_WORDS
     this.#keys[index++] = (tag << 8) | (end - start)
     this.#keys[index++] = this.#missedLow

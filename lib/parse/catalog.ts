@@ -22,14 +22,15 @@ export type KernelArgs<Name extends KernelEventName> = (typeof SPECS)[Name] exte
 export interface EventKind {
   readonly event: KernelEventName
   readonly spec: EventSpec
-  /** A small number of its own, for caches. */
+  /** A small number for caches, shared by the kinds that share a parser. */
   readonly id: number
 }
 
 const kinds = new Map<string, EventKind>()
 
 function register(printedName: string, event: KernelEventName, spec: EventSpec): void {
-  kinds.set(printedName, { event, spec, id: kinds.size + 1 })
+  const twin = [...kinds.values()].find(kind => kind.spec === spec)
+  kinds.set(printedName, { event, spec, id: twin?.id ?? kinds.size + 1 })
 }
 
 for (const [name, spec] of Object.entries(SPECS)) register(name, name as KernelEventName, spec)

@@ -44,8 +44,22 @@ export const isId = (value: unknown): value is number =>
 const INTEGER = /^(?:-?\d{1,20}|0x[\da-fA-F]{1,16})$/
 
 export function readInteger(text: string): number | undefined {
+  const small = readSmallDecimal(text)
+  if (small >= 0) return small
   // Adding zero turns "-0" into 0.
   return INTEGER.test(text) ? Number(text) + 0 : undefined
+}
+
+/** Nearly every number is one of these, and needs no pattern. Any other text gives -1. */
+function readSmallDecimal(text: string): number {
+  if (text.length === 0 || text.length > 9) return -1
+  let value = 0
+  for (let at = 0; at < text.length; at++) {
+    const digit = text.charCodeAt(at) - 0x30
+    if (digit < 0 || digit > 9) return -1
+    value = value * 10 + digit
+  }
+  return value
 }
 
 export const integer: Field<number> = { extent: 'word', read: readInteger, accepts: Number.isInteger }

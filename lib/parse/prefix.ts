@@ -89,9 +89,9 @@ function commOf(printed: string, nameColumn: string, tid: number | undefined): s
 
 function timeOf({ time, micros, hexMicros }: Groups): number {
   if (time === undefined) return Number(micros ?? `0x${hexMicros}`) * 1000
-  const [whole, fraction] = time.split('.')
+  const dot = time.indexOf('.')
   // Parsing all the digits at once rounds correctly; multiplying a parsed fraction does not.
-  return Number(fraction === undefined ? whole : whole + fraction.padEnd(9, '0'))
+  return Number(dot < 0 ? time : time.slice(0, dot) + time.slice(dot + 1).padEnd(9, '0'))
 }
 
 export function contextOfFlags(flags: string | undefined): Context | undefined {

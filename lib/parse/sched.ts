@@ -42,6 +42,7 @@ const schedSwitch = defineEvent(
     next_info: optional(word),
   },
   {
+    layoutsHold: '[',
     layouts: [
       // task swapper:0 [140] (R) ==> start_trace.sh:2990 [140]
       new RegExp(String.raw`^task ${shortTask('prev_')} \((?<prev_state>\S+)\) ==> ${shortTask('next_')}`, 's'),
@@ -61,6 +62,7 @@ const wake = defineEvent(
   // comm=a pid=11 prio=120 target_cpu=003
   { comm, pid: id, prio: int32, target_cpu: optional(id) },
   {
+    layoutsHold: '[',
     layouts: [
       // kworker/1:0:30 [120] success=1 CPU:001
       new RegExp(String.raw`^${shortTask('')}(?: success=\d)? CPU:(?<target_cpu>\d+)$`, 's'),
