@@ -91,6 +91,7 @@ export class NdjsonEncoder {
 
   /** The result is good until the next call. */
   encode(records: readonly TraceRecord[]): Buffer {
+    // An iterator would allocate for each record until V8 has optimised this.
     for (let index = 0; index < records.length; index++) {
       const record = records[index]!
       switch (record.type) {

@@ -39,14 +39,15 @@ export class ByteMemo<Value> {
     const tailHigh = last >= start ? view.getInt32((last + 4) | 0, true) : firstBytes(view, start + 4, end)
     let low = tailLow ^ tag
     let high = tailHigh
-    for (let at = start; at < last; at = (at + 8) | 0) {
-      low = ((low << 5) - low + view.getInt32(at, true)) | 0
-      high = ((high << 5) - high + view.getInt32((at + 4) | 0, true)) | 0
+    for (let at = start; at < last; at = (at + 16) | 0) {
+      const next = Math.min((at + 8) | 0, last)
+      low = mix(low, view.getInt32(at, true), view.getInt32(next, true))
+      high = mix(high, view.getInt32((at + 4) | 0, true), view.getInt32((next + 4) | 0, true))
     }
     const hash = Math.imul(Math.imul(low ^ (low >>> 15), 0x2c1b3c6d) ^ high ^ (high >>> 13), 0x9e3779b1)
 
-    let slot = hash >>> this.#shift
-    if (this.#hashes[slot] !== hash) slot ^= 1
+    const home = hash >>> this.#shift
+    const slot = home ^ +(this.#hashes[home] !== hash)
     const keys = this.#keys
     let index = slot * SLOT_WORDS
     let isSame =
@@ -86,6 +87,10 @@ export class ByteMemo<Value> {
   #isFree(slot: number): boolean {
     return this.#values[slot] === undefined || this.#hashes[slot] === this.#missedHash
   }
+}
+
+function mix(hash: number, first: number, second: number): number {
+  return (Math.imul(hash, 0x01000193) + Math.imul(first, 31) + second) | 0
 }
 
 /** Up to four bytes from `start`, with zeros for those past `end`. */

@@ -11,11 +11,14 @@ import { findEventKind } from './catalog.js'
 import type { EventKind } from './catalog.js'
 import { kernelEvent, otherEvent } from './events.js'
 import type { Context, Task, TimedEvent } from './events.js'
+import { HeadMemo } from './head-memo.js'
 import { readUnknownPairs } from './payload.js'
 import { contextOfFlags, parsePrefix } from './prefix.js'
 
 interface Name {
   readonly text: string
+  /** With its colon. */
+  readonly bytes: number
   readonly kind: EventKind | undefined
 }
 
@@ -29,6 +32,8 @@ const UNDERSCORE = 0x5f
 const MAX_TASK_BYTES = 80
 /** Keeps a whole prefix within what `parsePrefix` looks at. */
 const MAX_PREFIX_BYTES = 160
+/** Room for the memos to read past the last line. */
+const SLACK = 64
 const NO_PAIRS: Record<string, string> = Object.freeze({})
 
 /** Each outranks those before it. A flag letter has the bit of the context that it shows, and a dot has none. */
@@ -41,7 +46,8 @@ const FLAG_BITS = Uint8Array.from({ length: 256 }, (_, byte) => {
 
 // What the memos hold depends on the bytes alone, so all tokenizers share them. Null marks bytes that did not parse.
 const tasks = new ByteMemo<Task | null>(12)
-const names = new ByteMemo<Name | null>(10)
+const words = new ByteMemo<Name | null>(10)
+const names = new HeadMemo<Name>()
 const payloads = new ByteMemo<object>(13)
 
 export class LineScanner {
@@ -56,8 +62,8 @@ export class LineScanner {
 
   /** `block` holds one character for each byte. */
   load(block: string): void {
-    if (this.#bytes.length < block.length + 16) {
-      this.#bytes = Buffer.allocUnsafeSlow(block.length * 2 + 16)
+    if (this.#bytes.length < block.length + SLACK) {
+      this.#bytes = Buffer.allocUnsafeSlow(block.length * 2 + SLACK)
       this.#view = new DataView(this.#bytes.buffer)
     }
     // The newline stops every scan of an unfinished last line.
@@ -120,11 +126,8 @@ export class LineScanner {
     if (digits !== 6 && (digits !== 9 || seconds >= 9e6)) return undefined
     const ts = digits === 6 ? (seconds * 1e6 + fraction) * 1000 : seconds * 1e9 + fraction
 
-    const nameStart = ++at
-    while (bytes[at]! > SPACE) at++
-    if (at > end) return undefined
-    const name = names.get(view, nameStart, at, 0) ?? this.#learnName(nameStart, at)
-    if (!name || (at < end && bytes[at] !== SPACE)) return undefined
+    const name = names.get(view, ++at) ?? this.#learnName(at)
+    if (!name || (at += name.bytes) > end || (at < end && bytes[at] !== SPACE)) return undefined
     while (at < end && bytes[at] === SPACE) at++
 
     const kind = name.kind
@@ -146,10 +149,19 @@ export class LineScanner {
     return tasks.set(this.#view, start, end, 0, task)
   }
 
-  #learnName(start: number, end: number): Name | null {
+  #learnName(start: number): Name | null {
+    let end = start
+    while (this.#bytes[end]! > SPACE) end++
+    const name = words.get(this.#view, start, end, 0) ?? this.#learnWord(start, end)
+    if (name) names.set(this.#view, start, name)
+    return name
+  }
+
+  #learnWord(start: number, end: number): Name | null {
     const word = this.text(start, end)
     const { name } = splitBody(word)
-    return names.set(this.#view, start, end, 0, word === `${name}:` ? { text: name, kind: findEventKind(name) } : null)
+    const found = word === `${name}:` ? { text: name, bytes: end - start, kind: findEventKind(name) } : null
+    return words.set(this.#view, start, end, 0, found)
   }
 
   #learnPayload(kind: EventKind, start: number, end: number): object | undefined {
