@@ -24,17 +24,15 @@ export class PathPipeline extends Pipeline {
   }
 
   pathRecords(batches: Batches): AsyncIterable<TraceRecord[]> {
-    return this.run(batches, [stage(this.#analyze()), stage({ push: toRecords })])
+    return this.run(batches, [stage(this.#analyze())], { push: toRecords })
   }
 
   /** Each chunk is good until the next is asked for. */
   async *formatted(batches: Batches): AsyncIterable<Buffer> {
     const { format = 'ndjson' } = this.settings
-    if (format !== 'ndjson')
-      return yield* this.run<Buffer>(batches, [stage(this.#analyze()), stage(await formatter(format))])
+    if (format !== 'ndjson') return yield* this.run(batches, [stage(this.#analyze())], await formatter(format))
     const encoder = new NdjsonEncoder()
-    for await (const items of this.run<PathItem[]>(batches, [stage(this.#analyze())]))
-      yield encoder.encode(toRecords(items))
+    for await (const items of this.run(batches, [], this.#analyze())) yield encoder.encode(toRecords(items))
   }
 
   #analyze(): Step<InputItem[], PathItem[]> {

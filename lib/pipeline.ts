@@ -15,8 +15,8 @@ import { encodeRows, NdjsonEncoder } from './output/ndjson.js'
 import { isTimed } from './parse/events.js'
 import type { InputItem, TraceEvent } from './parse/events.js'
 import { Tokenizer } from './parse/tokenizer.js'
-import { stage, through } from './stages.js'
-import type { Step } from './stages.js'
+import { through } from './stages.js'
+import type { Batch, Step } from './stages.js'
 import type { TraceRecord } from './track/records.js'
 import { Tracker } from './track/tracker.js'
 import { Warnings } from './warnings.js'
@@ -49,11 +49,11 @@ export class Pipeline {
     const end = (): undefined => {
       sieve.warnIfEmpty(this.warnings, 'event')
     }
-    return this.run(batches, [stage({ push, end })])
+    return this.run(batches, [], { push, end })
   }
 
   records(batches: Batches): AsyncIterable<TraceRecord[]> {
-    return this.run(batches, [stage(this.track())])
+    return this.run(batches, [], this.track())
   }
 
   /** Each chunk is good until the next is asked for, which saves copying it on its way to a file. */
@@ -65,8 +65,8 @@ export class Pipeline {
     }
   }
 
-  async *run<Out>(batches: Batches, stages: Duplex[]): AsyncIterable<Out> {
-    yield* through<Out>(batches, stages)
+  async *run<In, Out extends Batch>(batches: Batches, stages: Duplex[], last: Step<In, Out>): AsyncIterable<Out> {
+    yield* through(batches, stages, last)
     if (this.settings.strict && this.warnings.failsStrict) {
       throw new TraceError('STRICT', 'strict mode: lines were not understood or events were lost')
     }
@@ -105,15 +105,15 @@ export class Pipeline {
   async *#tokenize({ name, bytes }: Source, isOneOfMany: boolean, keepsOtherText: boolean): Batches {
     const tokenizer = new Tokenizer({ warnings: this.warnings, label: isOneOfMany ? `${name}: ` : '', keepsOtherText })
     let failure: unknown
-    const tokenize = stage({
+    const tokenize: Step<string, InputItem[]> = {
       // Half a line can parse, as "pid=12" cut from "pid=123" does. It counts only if the input really ended there.
       push: (block: string) => (failure && !block.endsWith('\n') ? undefined : tokenizer.read(block)),
       // An input that fails before its first event gives nothing but the error.
       end: () =>
         failure instanceof TraceError && !tokenizer.hasEvents ? undefined : tokenizer.end(failure !== undefined),
-    })
+    }
     try {
-      yield* through<InputItem[]>(unwrap(bytes), [splitIntoBlocks(), tokenize], reason => (failure = reason))
+      yield* through(unwrap(bytes), [splitIntoBlocks()], tokenize, reason => (failure = reason))
     } catch (error) {
       const isAboutContent =
         error instanceof TraceError && (error.code === 'NOT_A_TRACE' || error.code === 'DAMAGED_INPUT')

@@ -1,73 +1,94 @@
 // Stream plumbing. Its one rule: an error never overtakes the output that came before it.
-import { Duplex, PassThrough, Transform } from 'node:stream'
-import type { Readable, TransformCallback } from 'node:stream'
+import { Duplex, PassThrough, Transform, Writable } from 'node:stream'
+import type { Readable } from 'node:stream'
 import Pumpify from 'pumpify'
 
-/** A synchronous core, as a stream stage sees it. Undefined is no output. */
+type Done = (error?: Error) => void
+
+/** A synchronous core, as a stream stage sees it. Undefined or empty is no output. */
 export interface Step<In, Out> {
   push(input: In): Out | undefined
   end?(): Out | undefined
 }
 
-// One batch between stages keeps them all busy, and memory flat.
-const ONE_BATCH = { objectMode: true, highWaterMark: 1 }
-const Joined = Pumpify.ctor({ ...ONE_BATCH, autoDestroy: false, destroy: false })
+export interface Batch {
+  readonly length: number
+}
 
-export function stage<In, Out extends { length: number }>(step: Step<In, Out>): Transform {
-  function run(work: () => Out | undefined, done: TransformCallback): void {
-    let output: Out | undefined
-    try {
-      output = work()
-    } catch (error) {
-      return done(error as Error)
-    }
-    done(null, output?.length ? output : undefined)
-  }
-  return new Transform({
-    ...ONE_BATCH,
-    transform: (input: In, _encoding: string, done: TransformCallback): void => run(() => step.push(input), done),
-    flush: (done: TransformCallback): void => run(() => step.end?.(), done),
+export function stage<In, Out extends Batch>(step: Step<In, Out>): Transform {
+  const stream: Transform = new Transform({
+    objectMode: true,
+    transform: (input: In, _encoding: string, done: Done): void => attempt(() => step.push(input), give, done),
+    flush: (done: Done): void => attempt(() => step.end?.(), give, done),
+  })
+  const give = (output: Out): void => void stream.push(output)
+  return stream
+}
+
+/** A last stage, which hands its output to `give`. */
+function outlet<In, Out extends Batch>(step: Step<In, Out>, give: (output: Out) => void): Writable {
+  return new Writable({
+    objectMode: true,
+    write: (input: In, _encoding: string, done: Done): void => attempt(() => step.push(input), give, done),
+    final: (done: Done): void => attempt(() => step.end?.(), give, done),
   })
 }
 
+function attempt<Out extends Batch>(work: () => Out | undefined, give: (output: Out) => void, done: Done): void {
+  try {
+    const output = work()
+    if (output?.length) give(output)
+  } catch (error) {
+    return done(error as Error)
+  }
+  done()
+}
+
 /**
- * The output of `stages` for the items of `source`. If the source fails, the stages are ended as usual, so that they
- * write what they hold, and the failure is thrown after that. `onFailure` runs before they are ended.
+ * The output of `stages` and then `last` for the items of `source`. Each item goes all the way before the next is
+ * read, which keeps it in the CPU's cache, and memory flat. If the source fails, the stages are ended as usual, so
+ * that they write what they hold, and the failure is thrown after that. `onFailure` runs before they are ended.
  */
-export async function* through<Out>(
+export async function* through<In, Out extends Batch>(
   source: AsyncIterable<unknown>,
-  stages: Duplex[],
+  stages: readonly Duplex[],
+  last: Step<In, Out>,
   onFailure?: (reason: unknown) => void,
 ): AsyncIterable<Out> {
-  const joined = stages.length === 1 ? stages[0]! : new Joined(stages)
+  const outputs: Out[] = []
+  const end = outlet(last, output => outputs.push(output))
+  const streams = [...stages, end]
+  const joined: Writable = stages.length === 0 ? end : new Pumpify.obj(streams)
+  // The event comes some ticks late, while the stage itself knows at once.
+  joined.on('error', () => {})
+  const stageError = (): Error | undefined => streams.find(({ errored }) => errored)?.errored ?? undefined
+
+  const items = source[Symbol.asyncIterator]()
   let failure: { reason: unknown } | undefined
-  let resume = (): void => {}
-  joined.on('drain', () => resume()).on('close', () => resume())
-
-  async function feed(): Promise<void> {
-    let hasFed = false
-    try {
-      for await (const item of source) {
-        if (joined.destroyed) return
-        hasFed = true
-        if (!joined.write(item)) await new Promise<void>(resolve => (resume = resolve))
-        if (joined.destroyed) return
-      }
-    } catch (reason) {
-      if (!hasFed) return void joined.destroy(reason as Error)
-      failure = { reason }
-      onFailure?.(reason)
-    }
-    if (!joined.destroyed) joined.end()
-  }
-
-  void feed()
   try {
-    yield* joined
-  } catch (error) {
-    throw failure ? failure.reason : error
+    for (let isFirst = true; !stageError(); isFirst = false) {
+      const next = await items.next().catch((reason: unknown) => void (failure = { reason }))
+      if (failure && isFirst) throw failure.reason
+      if (next?.done !== false) break
+      await new Promise(resolve => {
+        joined.write(next.value, resolve)
+        if (stageError()) resolve(undefined)
+      })
+      while (outputs.length > 0) yield outputs.shift()!
+    }
+    if (failure) onFailure?.(failure.reason)
+    if (!stageError()) {
+      joined.end()
+      await new Promise(resolve => end.on('close', resolve))
+    }
+    yield* outputs
+    if (failure) throw failure.reason
+    const error = stageError()
+    if (error) throw error
+  } finally {
+    // Not awaited: a source may be waiting on a quiet pipe.
+    items.return?.().catch(() => {})
   }
-  if (failure) throw failure.reason
 }
 
 /**

@@ -6,7 +6,7 @@ import type { Bytes, Source } from '../input/sources.js'
 import { printable } from '../output/text.js'
 import type { Warning } from '../warnings.js'
 import type { Command } from './command.js'
-import { favourMainThread, tuneEngine } from './engine.js'
+import { tuneEngine } from './engine.js'
 import { usageError } from './flags.js'
 import type { Flags } from './flags.js'
 import { ClosedPipe, Output } from './output.js'
@@ -18,7 +18,7 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 const PIPE_GRACE_MS = 200
 /** After a signal, a reader that takes nothing for this long is given up on. */
 const STALL_MS = 3000
-const LARGE_INPUT_BYTES = 20e6
+const PROGRESS_FROM_BYTES = 20e6
 const STDERR = 2
 
 class Interrupted extends Error {}
@@ -68,11 +68,9 @@ export class Session {
     const sources = (files.length === 0 ? ['-'] : files).map(file => this.#open(file))
 
     const total = sources.reduce((sum, { size }) => sum + (size ?? NaN), 0)
-    if (!(total >= LARGE_INPUT_BYTES)) return sources
-    await favourMainThread()
     // What reads a pipe, such as jq, usually prints on the same terminal.
     const isInTheWay = (this.output.isTerminal || this.output.isPipe) && !writesOnlyAtEnd
-    if (isInTheWay || !isatty(STDERR) || this.#flags.has('quiet')) return sources
+    if (!(total >= PROGRESS_FROM_BYTES) || isInTheWay || !isatty(STDERR) || this.#flags.has('quiet')) return sources
     const progress = new (await import('./progress.js')).Progress(total)
     this.#progress = progress
     this.onExit(() => progress.stop())

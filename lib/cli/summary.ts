@@ -47,14 +47,14 @@ export const summary: Command = {
       time: settings.time,
       passes: recordFilter(settings),
     })
-    const summarize = stage({
+    const summarize = {
       push: (records: TraceRecord[]) => Buffer.from(print(summarizer.push(records))),
       end: () => Buffer.from(print([summarizer.end()])),
-    })
+    }
     const pipeline = new Pipeline(settings)
     const unfiltered = { runnableFrom: settings.runnableFrom, binderRunnable: settings.binderRunnable }
     const sources = await session.openInputs({ writesOnlyAtEnd: interval === undefined })
-    return pipeline.run(pipeline.read(sources), [stage(pipeline.track(unfiltered)), summarize])
+    return pipeline.run(pipeline.read(sources), [stage(pipeline.track(unfiltered))], summarize)
   },
 }
 

@@ -24,5 +24,5 @@ export function splitIntoBlocks(): Transform {
       return isSkipping ? [...blocks, `${text.slice(cut, cut + limit + 1)}\n`, ''] : [...blocks, text.slice(cut)]
     },
   }
-  return split2(matcher, { decodeStrings: false, readableHighWaterMark: 1 })
+  return split2(matcher, { decodeStrings: false, writableObjectMode: true })
 }

@@ -15,8 +15,10 @@ export interface Source {
   readonly bytes: Bytes
 }
 
-/** With a line's carried-over start, this stays under the 128 KB from which V8 gives a string pages of its own. */
+/** Even joined to a line's start, this stays under the 128 KB from which V8 gives a string pages of its own. */
 export const CHUNK_BYTES = 112 * 1024
+/** Signals and timers are served between turns of the event loop. */
+const CHUNKS_PER_TURN = 8
 /** How often an empty trace_pipe is asked again. */
 const POLL_MS = 4
 
@@ -72,7 +74,7 @@ export async function* pollFile(
 ): AsyncIterable<Buffer> {
   // The next stage is done with a chunk when it asks for another, so one buffer serves.
   const buffer = Buffer.allocUnsafeSlow(CHUNK_BYTES)
-  for (let carried = 0; ;) {
+  for (let carried = 0, round = 1; ; round++) {
     signal?.throwIfAborted()
     const isLastRound = isOver?.()
     const { length, stoppedBy } = fill(fd, buffer, carried)
@@ -81,8 +83,9 @@ export async function* pollFile(
     if (cut > 0) yield buffer.subarray(0, cut)
     carried = buffer.copy(buffer, 0, cut, length)
     if (stoppedBy === 'end') return
-    if (stoppedBy === 'full') await nextTurn()
-    else if (systemCode(stoppedBy) !== 'EAGAIN') throw readFailure(stoppedBy, name)
+    if (stoppedBy === 'full') {
+      if (round % CHUNKS_PER_TURN === 0) await nextTurn()
+    } else if (systemCode(stoppedBy) !== 'EAGAIN') throw readFailure(stoppedBy, name)
     else if (isLastRound) return
     else await sleep(pollMs)
   }
