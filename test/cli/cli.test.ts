@@ -2,7 +2,7 @@ import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { openSync, readFileSync, writeSync } from 'node:fs'
 import t from 'tap'
-import { BIN, bytesOf, cli, nodeCommand, rowsOf, sample, samplePath, start, sw, wakeup } from '../helpers.js'
+import { BIN, bytesOf, cli, convert, nodeCommand, rowsOf, sample, samplePath, start, sw, wakeup } from '../helpers.js'
 
 const ANDROID = samplePath('android.txt')
 const EXPECTED = String(sample('android.ndjson'))
@@ -24,6 +24,12 @@ await t.test('a file, a pipe, a redirect and -o give the same', async t => {
     stderr: /no events/,
   })
   t.equal(cli([], { input: cli(['events', ANDROID]).bytes }).stdout, EXPECTED, 'through events')
+})
+
+await t.test('a file of many chunks loses no line at their edges, nor after one without a newline', async t => {
+  const text = Buffer.concat([sample('linux.txt'), Buffer.from(`${'x'.repeat(300_000)}\n`), sample('android.txt')])
+  const file = `${t.testdir({ 'long.txt': text })}/long.txt`
+  t.equal(cli([file]).stdout, (await convert(text, {}, [1000])).text)
 })
 
 await t.test('flags reach the filters', async t => {
