@@ -9,9 +9,7 @@ import { TraceError } from '../lib/errors.js'
 const PATH = /^[^-].*[./]|^[./]|^-$/
 
 const args = process.argv.slice(2)
-const { command, readFlags }: CommandLine = args.every(arg => PATH.test(arg))
-  ? { command: convert, readFlags: (): Flags => new Flags({}, args) }
-  : (await import('./arguments.js')).readArguments(args)
+const { command, readFlags } = (await withoutFlags()) ?? (await import('./arguments.js')).readArguments(args)
 
 try {
   await new Session(readFlags()).run(command)
@@ -21,4 +19,14 @@ try {
     complain(`${error.message}. See ftrace-stream ${command.name ? `${command.name} ` : ''}--help`)
   else throw error
   process.exitCode = 2
+}
+
+async function withoutFlags(): Promise<CommandLine | undefined> {
+  const isSummary = args[0] === 'summary'
+  const files = args.slice(isSummary ? 1 : 0)
+  if (!files.every(arg => PATH.test(arg))) return undefined
+  return {
+    command: isSummary ? (await import('../lib/cli/summary.js')).summary : convert,
+    readFlags: (): Flags => new Flags({}, files),
+  }
 }

@@ -39,7 +39,7 @@ export class PathPipeline extends Pipeline {
     const analysis = new PathAnalysis(this.settings, this.warnings)
     return {
       push(items: InputItem[]): PathItem[] {
-        for (const item of items) analysis.push(asEvent(item))
+        for (let index = 0; index < items.length; index++) analysis.push(asEvent(items[index]!))
         return analysis.takeItems()
       },
       end(): PathItem[] {

@@ -2,6 +2,7 @@
 // written key by key, in the order in which their trackers build them.
 import type {
   CounterRecord,
+  CriticalPathRecord,
   IrqRecord,
   SchedSliceRecord,
   SliceRecord,
@@ -19,6 +20,7 @@ const START = {
   slice: start('slice'),
   irq: start('irq'),
   counter: start('counter'),
+  critical_path: start('critical_path'),
 }
 const END = fragment('}\n')
 const [TRUE, FALSE] = [fragment('true'), fragment('false')]
@@ -46,6 +48,8 @@ const KEY = {
   raise_ts: key('raise_ts'),
   value: key('value'),
   pid: key('pid'),
+  root_tid: key('root_tid'),
+  root_utid: key('root_utid'),
 }
 const TEXT = {
   end_state: textKey('end_state'),
@@ -69,7 +73,7 @@ const TEXT = {
   incomplete: textKey('incomplete'),
 }
 
-const [FIRST_ITEM, NEXT_ITEM, LIST_END] = [new StringField('['), new StringField(','), fragment(']')]
+const [FIRST_FRAME, NEXT_FRAME, STACK_END] = [new StringField(',"stack":['), new StringField(','), fragment(']')]
 
 interface Labels {
   readonly key: Fragment
@@ -109,6 +113,9 @@ export class NdjsonEncoder {
           break
         case 'counter':
           this.#counter(record)
+          break
+        case 'critical_path':
+          this.#criticalPath(record)
           break
         default:
           this.#anyRecord(record)
@@ -195,7 +202,22 @@ export class NdjsonEncoder {
     this.#end(undefined)
   }
 
-  /** For the rarer types. Their values are numbers, strings, booleans, and one list of strings that is never empty. */
+  #criticalPath(record: CriticalPathRecord): void {
+    this.#number(START.critical_path, record.ts)
+    this.#number(KEY.dur, record.dur)
+    this.#out.put(this.#threads.of(record.utid, record.tid, record.upid, record.pid, record.comm, 0))
+    if (record.state !== undefined) this.#text(TEXT.state, record.state)
+    if (record.state_class !== undefined) this.#text(TEXT.state_class, record.state_class)
+    this.#number(KEY.depth, record.depth)
+    // A stack has at least its thread.
+    for (let at = 0; at < record.stack.length; at++) this.#text(at === 0 ? FIRST_FRAME : NEXT_FRAME, record.stack[at]!)
+    this.#out.put(STACK_END)
+    this.#number(KEY.root_tid, record.root_tid)
+    this.#number(KEY.root_utid, record.root_utid)
+    this.#end(record.incomplete)
+  }
+
+  /** For the rarer types, whose values are numbers, strings and booleans. */
   #anyRecord(record: TraceRecord): void {
     for (const name in record) {
       const value: unknown = record[name as keyof TraceRecord]
@@ -203,13 +225,7 @@ export class NdjsonEncoder {
       const labels = labelsOf(name)
       if (typeof value === 'number') this.#number(labels.key, value)
       else if (typeof value === 'string') this.#text(labels.text, value)
-      else if (typeof value === 'boolean') this.#boolean(labels.key, value)
-      else {
-        this.#out.put(labels.key)
-        for (const [index, item] of (value as string[]).entries())
-          this.#text(index === 0 ? FIRST_ITEM : NEXT_ITEM, item)
-        this.#out.put(LIST_END)
-      }
+      else this.#boolean(labels.key, value === true)
     }
     this.#out.put(END)
   }

@@ -64,8 +64,8 @@ function treeOf({ segments }: Episode): Node {
   return top
 }
 
-function labelOf({ thread, facts }: Link, frames: Frames): string {
-  const parts = [threadLabel(thread.comm, thread.tid), facts?.state ?? 'state unknown']
+function labelOf({ who, facts }: Link, frames: Frames): string {
+  const parts = [threadLabel(who.comm, who.tid), facts?.state ?? 'state unknown']
   if (facts?.blocked_function !== undefined) parts.push(`at ${facts.blocked_function}`)
   if (frames.length > 0) parts.push(`in ${frames.join(' > ')}`)
   const context = facts?.state_class === 'runnable' ? undefined : facts?.waker_context

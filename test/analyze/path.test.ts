@@ -4,7 +4,7 @@ import { Profile } from 'pprof-format'
 import t from 'tap'
 import { criticalPath, toCriticalPath } from '../../lib/index.js'
 import { MAX_PATH_HISTORY } from '../../lib/limits.js'
-import { brief, bytesOf, drain, eventsOf, mark, ns, rowsOf, sample, SEEDED, sw, waking } from '../helpers.js'
+import { brief, bytesOf, chunked, drain, eventsOf, mark, ns, rowsOf, sample, SEEDED, sw, waking } from '../helpers.js'
 import { simulation } from '../simulator.js'
 
 async function output(input, options) {
@@ -100,6 +100,34 @@ await t.test('stacks, slices and the other choices', async t => {
 
   const { items } = await drain(criticalPath(FRAME), await eventsOf(frame))
   t.strictSame([items.slice(0, -1), items.at(-1).type], [segments, 'stats'], 'the same from events')
+})
+
+await t.test('a later rename does not reach back into a path, however the input is chunked', async t => {
+  const names = tid => (tid === 0 ? 'swapper' : `later${tid}`)
+  const lines = [sw(0, 0, 11, 'S', 12), waking(50, 0, 12, 11), sw(60, 0, 12, 'S', 11)]
+  const renamed = [...lines, waking(70, 0, 11, 12, { names }), sw(80, 0, 11, 'S', 12, { names })]
+  t.strictSame(
+    (await segmentsOf(renamed, { tid: 11 })).slice(0, 2).map(({ comm, stack }) => [comm, stack[0]]),
+    [
+      ['t12', 't12'],
+      ['t11', 't11'],
+    ],
+  )
+  const bytes = sample('linux.txt')
+  for (const format of ['ndjson', 'text', 'folded']) {
+    const bytesFor = async size =>
+      Buffer.concat((await drain(toCriticalPath({ comm: '.', format }), chunked(bytes, [size]))).items).toString()
+    t.equal(await bytesFor(500), await bytesFor(Infinity), format)
+  }
+})
+
+await t.test('the encoder writes segments as JSON.stringify does', async t => {
+  const options = { comm: '.', followCpu: true }
+  for (const name of ['android.txt', 'lost-events.txt']) {
+    const { items } = await drain(criticalPath(options), await eventsOf(sample(name)))
+    const { bytes } = await output(sample(name), options)
+    t.equal(bytes.toString(), items.map(item => `${JSON.stringify(item)}\n`).join(''), name)
+  }
 })
 
 await t.test('a wait is written when the root next runs', async t => {

@@ -9,8 +9,8 @@ import { Tracker } from '../../track/tracker.js'
 import type { Warnings } from '../../warnings.js'
 import { History } from './history.js'
 import { Roots } from './roots.js'
-import { Walker } from './walk.js'
-import type { Segment } from './walk.js'
+import { identityOf, Walker } from './walk.js'
+import type { Identity, Segment } from './walk.js'
 
 /** A run of a root, a wait (all from its switch-out to its next switch-in), or a chosen slice. */
 interface Stretch {
@@ -22,8 +22,9 @@ interface Stretch {
   incomplete: Incomplete | undefined
 }
 
-export interface Episode extends Readonly<Stretch> {
+export interface Episode extends Readonly<Omit<Stretch, 'root'>> {
   readonly type: 'episode'
+  readonly root: Identity
   readonly segments: readonly Segment[]
 }
 
@@ -167,7 +168,7 @@ export class PathAnalysis implements TrackListener {
     const { kind, root, sliceName, incomplete } = stretch
     const segments = this.#walker.walk(root, start, end)
     this.#takeNotices()
-    this.#items.push({ type: 'episode', kind, root, start, end, sliceName, incomplete, segments })
+    this.#items.push({ type: 'episode', kind, root: identityOf(root), start, end, sliceName, incomplete, segments })
   }
 
   /** `stats` is kept for last, since the end of the input also ends stretches. */

@@ -132,7 +132,10 @@ export class History {
 
   amendSpan(thread: Thread, { ts, dur, state, blocked_function, incomplete }: ThreadStateRecord): void {
     const span = dur > 0 ? this.spans.at(thread, ts) : undefined
-    if (span) Object.assign(span, { state, blocked_function, incomplete })
+    if (!span) return
+    span.state = state
+    span.blocked_function = blocked_function
+    span.incomplete = incomplete
   }
 
   noteStack(thread: Thread, ts: number): void {
@@ -157,7 +160,8 @@ export class History {
 }
 
 function framesOf({ slices, calls }: Thread): Frames {
-  const outerSlices = slices.slice(0, MAX_PATH_FRAMES)
+  if (slices.length + calls.length === 0) return NO_FRAMES
+  const outerSlices = slices.length > MAX_PATH_FRAMES ? slices.slice(0, MAX_PATH_FRAMES) : slices
   if (calls.length === 0) return outerSlices.map(({ name }) => name)
   const outerCalls = calls.slice(0, MAX_PATH_FRAMES).map(({ order, record }) => {
     return {

@@ -1,23 +1,22 @@
 // Segments as records, and as stacks added up by duration.
 import { MAX_GRAPH_STACKS } from '../../limits.js'
-import type { Thread } from '../../track/model.js'
 import type { CriticalPathRecord } from '../../track/records.js'
 import { elapsed } from '../../track/time.js'
 import type { Episode } from './analysis.js'
 import type { Frames } from './history.js'
-import type { Link, Segment } from './walk.js'
+import type { Identity, Link, Segment } from './walk.js'
 
-function stackOf({ thread, facts }: Link, frames: Frames): string[] {
-  const stack = thread.pid === undefined ? [] : [thread.process?.name || `pid ${thread.pid}`]
-  stack.push(thread.comm || `tid ${thread.tid}`)
-  for (const frame of frames) stack.push(frame)
+function stackOf({ who, facts }: Link, frames: Frames): string[] {
+  const name = who.comm || `tid ${who.tid}`
+  const stack = who.pid === undefined ? [name] : [who.processName || `pid ${who.pid}`, name]
+  for (let at = 0; at < frames.length; at++) stack.push(frames[at]!)
   if (facts) stack.push(facts.state)
   if (facts?.blocked_function !== undefined) stack.push(facts.blocked_function)
   return stack
 }
 
-export function recordOf({ start, end, link, frames, incomplete }: Segment, root: Thread): CriticalPathRecord {
-  const { utid, tid, upid, pid, comm } = link.thread
+export function recordOf({ start, end, link, frames, incomplete }: Segment, root: Identity): CriticalPathRecord {
+  const { utid, tid, upid, pid, comm } = link.who
   return {
     type: 'critical_path',
     ts: start,

@@ -5,13 +5,23 @@
 // 3. With `followCpu`, a runnable span is the time of the threads that had its CPU, a level deeper.
 // 4. All else stays with the thread, and time in which a waker's state is unknown goes back to its waiter.
 import type { Cpu, Thread } from '../../track/model.js'
-import type { Incomplete } from '../../track/records.js'
+import type { Incomplete, ThreadKeys } from '../../track/records.js'
 import { NO_FRAMES } from './history.js'
 import type { Frames, History, PastRun, PastSpan, SpanFacts } from './history.js'
+
+/** A thread as it is known at the walk. By the time that a segment is written, it may have been renamed. */
+export interface Identity extends Readonly<ThreadKeys> {
+  readonly processName: string | undefined
+}
+
+export function identityOf({ utid, tid, upid, pid, comm, process }: Thread): Identity {
+  return { utid, tid, upid, pid, comm, processName: process?.name }
+}
 
 /** One thread in a chain of waits, in one span. */
 export interface Link {
   readonly thread: Thread
+  readonly who: Identity
   /** Undefined where the root's own state is unknown. */
   readonly facts: SpanFacts | undefined
   /** Its stack at the start, which is its stack throughout unless it runs. */
@@ -122,7 +132,8 @@ export class Walker {
 
   #link(thread: Thread, facts: SpanFacts | undefined, ts: number, waiter: Link | undefined): Link {
     const frames = this.#history.stacks.at(thread, ts)?.frames ?? NO_FRAMES
-    return { thread, facts, frames, depth: waiter ? waiter.depth + 1 : 0, waiter, root: waiter?.root ?? waiter }
+    const depth = waiter ? waiter.depth + 1 : 0
+    return { thread, who: identityOf(thread), facts, frames, depth, waiter, root: waiter?.root ?? waiter }
   }
 
   /** Splits where the thread's stack changes. */
