@@ -16,7 +16,7 @@ export interface Column<Row> {
 export function formatTable<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): string[] {
   const lines = [columns.map(({ title }) => title), ...rows.map(row => columns.map(({ cell }) => printable(cell(row))))]
   const widths = columns.map((_, at) =>
-    lines.reduce((widest, line) => Math.max(widest, Math.min(WIDTH, stringWidth(line[at]!))), 0),
+    lines.reduce((widest, line) => Math.max(widest, Math.min(WIDTH, widthOf(line[at]!))), 0),
   )
   const textColumns = columns.flatMap(({ isText }, at) => (isText ? [at] : []))
   let excess = widths.reduce((sum, width) => sum + width, GAP.length * (columns.length - 1)) - WIDTH
@@ -32,16 +32,21 @@ export function formatTable<Row>(columns: readonly Column<Row>[], rows: readonly
   )
 }
 
+/** The library takes 30 ms over its first character outside ASCII, which would usually be a histogram's bar. */
+function widthOf(text: string): number {
+  return /^█+$/.test(text) ? text.length : stringWidth(text)
+}
+
 function fit(cell: string, width: number, isText: boolean | undefined): string {
-  const text = stringWidth(cell) > width ? cut(cell, width) : cell
-  const padding = ' '.repeat(width - stringWidth(text))
+  const text = widthOf(cell) > width ? cut(cell, width) : cell
+  const padding = ' '.repeat(width - widthOf(text))
   return isText ? text + padding : padding + text
 }
 
 function cut(text: string, width: number): string {
   let kept = ''
   for (const { segment } of new Intl.Segmenter().segment(text.slice(0, 8 * width))) {
-    if (stringWidth(kept + segment) >= width) break
+    if (widthOf(kept + segment) >= width) break
     kept += segment
   }
   return `${kept}…`

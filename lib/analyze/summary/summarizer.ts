@@ -35,7 +35,8 @@ export class Summarizer {
   push(records: readonly TraceRecord[]): Report[] {
     const { passes, interval } = this.#options
     const reports: Report[] = []
-    for (const record of records) {
+    for (let index = 0; index < records.length; index++) {
+      const record = records[index]!
       const { type } = record
       if (type !== 'stats') this.#extend(record.ts, (record as { dur?: number }).dur ?? 0)
       if (interval !== undefined && this.#last >= (this.#interval?.end ?? 0)) this.#nextInterval(interval, reports)
