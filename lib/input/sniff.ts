@@ -15,6 +15,7 @@ const MAGIC_BYTES = 16
 const unreadable = (advice: string): Form => ({ kind: 'unreadable', advice })
 const unpackWith = (format: string, command: string): Form =>
   unreadable(`this is ${format}. Unpack it: ${command} | ftrace-stream`)
+const BARE_CR = unreadable("its lines end in CR alone. Run: tr '\\r' '\\n' < FILE | ftrace-stream")
 
 /* oxlint-disable no-control-regex */
 const MAGIC: readonly (readonly [RegExp, Form])[] = [
@@ -68,6 +69,11 @@ export function sniff(head: string, isAll: boolean): Form | typeof NEED_MORE {
     // Only NDJSON has a row's key on its first line, or a whole object there.
     const isRow = first && !first[1] && (first[0] !== '\n' || text.slice(0, first.index).trimEnd().endsWith('}'))
     return { kind: isRow ? 'text' : 'chrome-json' }
+  }
+
+  if (!head.includes('\n')) {
+    if (!isAll) return NEED_MORE
+    if (/\r[^\r]/.test(head)) return BARE_CR
   }
 
   const first = ZLIB_OR_TEXT.exec(head)

@@ -86,6 +86,7 @@ await t.test('what cannot be read is named, with a way to get text', async t => 
     [bytes('PK\x03\x04'), /zip.*unzip -p/],
     [gzipSync(bytes('\x7fELF')), /binary data/],
     [Buffer.from(text, 'utf16le'), /UTF-16.*iconv/],
+    [text.replaceAll('\n', '\r'), /CR alone.*tr '\\r' '\\n'/],
     ['# tracer: nop\n129 0 5653410986 type: 307\n', /noraw/],
     ['# tracer: nop\ncpu_idle: state=1 cpu_id=2\n', /echo context-info/],
     [' 0) ! 209.131 us  |  }\n', /funcgraph-abstime/],
