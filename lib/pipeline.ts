@@ -35,8 +35,8 @@ export class Pipeline {
 
   /** What the sources hold, as one sequence. */
   read(sources: readonly Source[], keepsOtherText: boolean = false): Batches {
-    const inputs = sources.map(source => this.#tokenize(source, sources.length > 1, keepsOtherText))
-    return this.ordered(inputs.length === 1 ? inputs[0]! : mergeByTime(inputs))
+    const tokenize = (source: Source): Batches => this.#tokenize(source, sources.length > 1, keepsOtherText)
+    return this.ordered(sources.length === 1 ? tokenize(sources[0]!) : mergeByTime(sources, tokenize))
   }
 
   ordered(batches: Batches): Batches {
@@ -98,7 +98,10 @@ export class Pipeline {
     const records = items.flatMap(item =>
       item.event === 'saved_record' ? [item.record as unknown as TraceRecord] : [],
     )
-    for (const record of records) if (record.type === 'lost') this.warnings.lostEvents(record.cpu)
+    for (const record of records) {
+      if (record.type === 'lost') this.warnings.lostEvents(record.cpu)
+      else if (record.type === 'stats') this.warnings.noteBadLines(record.bad_lines)
+    }
     return records
   }
 

@@ -105,15 +105,10 @@ export function streamOf(
   async function pull(stream: Duplex): Promise<void> {
     let next = await batches.next()
     while (!next.done && next.value.length === 0) next = await batches.next()
-    if (!next.done) return next.value.forEach(item => stream.push(item))
-    stream.push(null)
-    // A container can end before its file does, and the writer must still get rid of the rest.
-    isReading = false
-    resumeWriter?.()
+    if (next.done) stream.push(null)
+    else next.value.forEach(item => stream.push(item))
   }
 
-  let isReading = true
-  let resumeWriter: (() => void) | undefined
   return new Duplex({
     ...options,
     readableHighWaterMark: 0,
@@ -121,12 +116,10 @@ export function streamOf(
       pull(this).catch((error: unknown) => this.destroy(error as Error))
     },
     write(chunk: unknown, _encoding: string, done: () => void): void {
-      if (!isReading || (!inbox.destroyed && inbox.write(chunk))) return done()
-      resumeWriter = (): void => {
-        resumeWriter = undefined
-        done()
-      }
-      inbox.once('drain', () => resumeWriter?.())
+      // The writer may reuse its buffer once it hears back.
+      const own = options.writableObjectMode ? chunk : Buffer.from(chunk as Buffer)
+      if (!inbox.destroyed && inbox.write(own)) done()
+      else inbox.once('drain', done)
     },
     final(done: () => void): void {
       inbox.end()

@@ -1,5 +1,6 @@
 // The library's streams: the pipeline behind native `node:stream` objects.
-import type { Duplex, Readable } from 'node:stream'
+import { Readable } from 'node:stream'
+import type { Duplex } from 'node:stream'
 import { fileURLToPath } from 'node:url'
 import { inspect } from 'node:util'
 import { TraceError } from './errors.js'
@@ -42,10 +43,16 @@ export function trackSpans(options: Options = {}): StreamOf<TraceRecord> {
 }
 
 /** The records of a file or a stream, which may also be NDJSON that an earlier run wrote. */
-export async function* readRecords(
+export function readRecords(
   pathOrStream: string | URL | Bytes,
   options: Options = {},
 ): AsyncGenerator<TraceRecord, void> {
+  // A stream that fails before the first read must not end the process. That read still gets the error.
+  if (pathOrStream instanceof Readable) pathOrStream.on('error', () => {})
+  return recordsOf(pathOrStream, options)
+}
+
+async function* recordsOf(pathOrStream: string | URL | Bytes, options: Options): AsyncGenerator<TraceRecord, void> {
   const pipeline = new Pipeline(checkOptions(options))
   const { signal } = pipeline.settings
   if (signal?.aborted) throw abortError(signal)

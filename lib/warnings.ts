@@ -44,6 +44,11 @@ export class Warnings {
     if (!this.#given.has(code)) this.give({ code, message })
   }
 
+  /** Events may come from another run, which has given its own warning. */
+  noteBadLines(count: number): void {
+    if (count > 0) this.#given.add('BAD_LINES')
+  }
+
   lostEvents(cpu: number): void {
     this.once(
       'LOST_EVENTS',

@@ -1,4 +1,5 @@
 import { once } from 'node:events'
+import { createReadStream } from 'node:fs'
 import { Duplex, Readable, Writable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -11,6 +12,7 @@ import { ByteWriter, fragment } from '../lib/output/byte-writer.js'
 import {
   brief,
   bytesOf,
+  chunked,
   convert,
   drain,
   eventsOf,
@@ -159,6 +161,39 @@ await t.test('readRecords', async t => {
   const waiting = all(new Readable({ read() {} }), { signal: control.signal })
   control.abort()
   await t.rejects(waiting, { name: 'AbortError', code: 'ABORT_ERR' })
+
+  const quiet = new ReadableStream({ start: controller => controller.enqueue(SAMPLES[1]) })
+  const later = new AbortController()
+  setTimeout(() => later.abort(), 100)
+  await t.rejects(all(quiet, { signal: later.signal }), { code: 'ABORT_ERR' }, 'a quiet web stream')
+
+  const missing = createReadStream(samplePath('missing'))
+  const unread = readRecords(missing)
+  await new Promise(resolve => missing.on('close', resolve))
+  await t.rejects(unread.next(), { code: 'READ_FAILED' }, 'a stream that failed before the first read')
+})
+
+await t.test('a writer may reuse its buffer once the write is done', async t => {
+  const stream = toNdjson()
+  const output = stream.toArray()
+  const buffer = Buffer.alloc(500)
+  for (const chunk of chunked(SAMPLES[1], [buffer.length]))
+    await new Promise(resolve => stream.write(buffer.subarray(0, chunk.copy(buffer)), resolve))
+  stream.end()
+  t.equal(Buffer.concat(await output).toString(), String(sample('android.ndjson')))
+})
+
+await t.test('a pipeline ends well if the file goes on long after its trace', async t => {
+  const json = JSON.stringify({ systemTraceEvents: String(SAMPLES[1]), traceEvents: Array(100_000).fill({ ph: 'X' }) })
+  const output = await pipeline(chunked(bytesOf(json), [65_536]), toNdjson(), source => source.toArray())
+  t.equal(Buffer.concat(output).toString(), String(sample('android.ndjson')))
+})
+
+await t.test('strict on trackSpans alone fails for a skipped line, after all the records', async t => {
+  const events = await eventsOf([sw(0, 0, 0, 'R', 11), 'no event'])
+  const { items, error } = await drain(trackSpans({ strict: true }), events)
+  t.strictSame([error?.code, items.at(-1).type], ['STRICT', 'stats'])
+  t.equal((await convert(await stringified(items), { strict: true })).error?.code, 'STRICT', 'so do its saved records')
 })
 
 await t.test('wrong options and events get coded errors', async t => {

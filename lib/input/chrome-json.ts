@@ -12,8 +12,11 @@ const SHORT_ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '
 
 export async function* traceOfChromeJson(json: AsyncIterable<string>): AsyncIterable<string> {
   let isInString = false
+  let isPastString = false
   let text = ''
   for await (const chunk of json) {
+    // The rest is still read, because a checksum around the JSON comes last.
+    if (isPastString) continue
     text += chunk
     if (!isInString) {
       const key = KEY.exec(text)
@@ -24,10 +27,11 @@ export async function* traceOfChromeJson(json: AsyncIterable<string>): AsyncIter
     const whole = WHOLE.exec(text)?.[0] ?? ''
     yield whole.replace(ESCAPES, unescape)
     text = text.slice(whole.length)
-    if (text.startsWith('"')) return
-    if (text.length > LONGEST_ESCAPE)
+    isPastString = text.startsWith('"')
+    if (!isPastString && text.length > LONGEST_ESCAPE)
       throw new TraceError('DAMAGED_INPUT', 'the JSON has a broken escape; everything before it was read')
   }
+  if (isPastString) return
   if (isInString) throw new TraceError('DAMAGED_INPUT', 'the JSON is cut short; everything before the cut was read')
   throw new TraceError(
     'NOT_A_TRACE',

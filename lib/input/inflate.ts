@@ -7,6 +7,9 @@ import type { Unzip } from 'node:zlib'
 import { systemCode, systemReason, TraceError } from '../errors.js'
 import { CHUNK_BYTES } from './sources.js'
 
+// oxlint-disable-next-line no-control-regex
+const NOT_PADDING = /[^\0\r\n ]/
+
 class Inflater {
   /** Bytes of output so far. */
   produced: number = 0
@@ -58,8 +61,13 @@ class Inflater {
 export async function* inflate(packed: AsyncIterable<string>): AsyncIterable<Buffer> {
   const [ahead, behind] = [new Inflater(), new Inflater()]
   let catchingUp: Promise<unknown> | undefined
+  let hasEnded = false
   try {
     for await (const text of packed) {
+      if (hasEnded) {
+        checkPadding(text)
+        continue
+      }
       const chunk = Buffer.from(text, 'latin1')
       const chunkStart = ahead.consumed
       yield* ahead.feed(chunk)
@@ -68,6 +76,10 @@ export async function* inflate(packed: AsyncIterable<string>): AsyncIterable<Buf
         yield* salvage(behind, chunk, ahead.consumed - chunkStart, ahead.produced)
         throw damage(ahead.failure)
       }
+      // zlib ignores what follows the end of its data, such as a second capture.
+      const unread = text.slice(ahead.consumed - chunkStart)
+      checkPadding(unread)
+      hasEnded = unread !== ''
       catchingUp = behind.feedPast(chunk, Infinity).next()
     }
     yield* ahead.feed()
@@ -88,6 +100,11 @@ async function* salvage(
   for (let at = soundBytes; at < chunk.length && !inflater.failure; at++) {
     yield* inflater.feedPast(chunk.subarray(at, at + 1), delivered)
   }
+}
+
+function checkPadding(text: string): void {
+  if (NOT_PADDING.test(text))
+    throw new TraceError('DAMAGED_INPUT', 'something else follows the compressed data; everything before it was read')
 }
 
 function damage(error: unknown): TraceError {

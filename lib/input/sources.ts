@@ -107,8 +107,30 @@ function fill(fd: number, buffer: Buffer, length: number): { length: number; sto
 
 export async function* readStream(stream: Bytes, signal: AbortSignal): Bytes {
   try {
-    yield* addAbortSignal(signal, stream instanceof Readable ? stream : Readable.from(stream))
+    yield* stream instanceof Readable ? addAbortSignal(signal, stream) : untilAborted(stream, signal)
   } catch (error) {
     throw signal.aborted ? signal.reason : readFailure(error)
+  }
+}
+
+/** A generator or a web stream cannot be stopped while it waits, so it is left behind. */
+async function* untilAborted(bytes: Bytes, signal: AbortSignal): Bytes {
+  const chunks = (async function* (): AsyncGenerator<Uint8Array | string, void> {
+    yield* bytes
+  })()
+  let giveUp: ((reason: unknown) => void) | undefined
+  signal.addEventListener('abort', () => giveUp?.(signal.reason))
+  try {
+    for (;;) {
+      signal.throwIfAborted()
+      const chunk = await new Promise<Uint8Array | string | void>((resolve, reject) => {
+        giveUp = reject
+        chunks.next().then(({ value }) => resolve(value), reject)
+      })
+      if (chunk === undefined) return
+      yield chunk
+    }
+  } finally {
+    chunks.return().catch(() => {})
   }
 }

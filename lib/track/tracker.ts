@@ -87,6 +87,7 @@ export class Tracker {
       case 'process_dump':
         return this.#onDumpRow(event)
       case 'input_stats':
+        this.#warnings.noteBadLines(event.args.bad_lines)
         return void Object.assign(this.#ledger.stats, event.args)
     }
     const { ts } = event

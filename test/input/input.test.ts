@@ -3,7 +3,7 @@ import { deflateSync, gunzipSync, gzipSync, constants } from 'node:zlib'
 import fc from 'fast-check'
 import t from 'tap'
 import { readRecords } from '../../lib/index.js'
-import { cli, convert, eventsOf, mark, rowsOf, sample, SEEDED, sw, wakeup, waking } from '../helpers.js'
+import { brief, bytesOf, cli, convert, eventsOf, mark, rowsOf, sample, SEEDED, sw, wakeup, waking } from '../helpers.js'
 
 const text = `${sample('android.txt')}${mark(803e6, 0, 4300, 'I|4300|café 😀 "q" \\n </script> x', { tgid: 4300 })}\n`
 const lines = text.trimEnd().split('\n')
@@ -28,6 +28,8 @@ const FORMS = {
   'atrace -z through an old adb': Buffer.from(atrace.toString('latin1').replaceAll('\n', '\r\n'), 'latin1'),
   gzip: gzipSync(text),
   'gzip in two members': Buffer.concat([gzipSync(text.slice(0, 1000)), gzipSync(text.slice(1000))]),
+  'gzip with padding': Buffer.concat([gzipSync(text), Buffer.alloc(512)]),
+  'atrace -z and a newline': Buffer.concat([atrace, Buffer.from('\r\n')]),
   HTML: html,
   'gzipped UTF-16 HTML': gzipSync(utf16(html)),
   'old HTML': `<html>${viewer}<script>\n  var linuxPerfData = "\\\r\n${lines.join('\\n\\\r\n')}\\n\\\r\n           dummy-0000  [000] 0.0: 0: trace_event_clock_sync: parent_ts=0.0\\n";\r\n  </script></html>`,
@@ -132,6 +134,9 @@ await t.test('damage gives every record before it, the open spans, and then an e
     'cut gzip': [cut, wholeLines(gunzipSync(cut, { finishFlush: constants.Z_SYNC_FLUSH }))],
     'a corrupt block': [Buffer.concat([sound, Buffer.alloc(500, 0xff)]), wholeLines(linux.subarray(0, 100_000))],
     'a wrong checksum': [Buffer.concat([packed.subarray(0, -8), Buffer.alloc(8)]), linux],
+    'a wrong checksum around JSON': [Buffer.concat([gzipSync(json).subarray(0, -8), Buffer.alloc(8)]), text],
+    'a second capture': [Buffer.concat([atrace, atrace]), text],
+    'a gap between members': [Buffer.concat([packed, Buffer.alloc(300_000), packed]), linux],
     'cut HTML': [html.slice(0, cutAt), lines.slice(0, 30)],
     'cut JSON': [json.slice(0, json.indexOf(lines[30]) + 70), lines.slice(0, 30)],
   }
@@ -162,7 +167,6 @@ await t.test('several files are merged by time', async t => {
     cpu1: gzipSync(perCpu[1]),
     cpu2: perCpu[2],
     cpu3: perCpu[3],
-    cut: gzipSync(perCpu[1]).subarray(0, -4),
   })
   const paths = names => names.map(name => `${folder}/${name}`)
   const merged = rowsOf(cli(['-q', ...paths(['cpu3', 'cpu1', 'cpu0', 'cpu2'])]).stdout)
@@ -171,10 +175,25 @@ await t.test('several files are merged by time', async t => {
   })
   t.strictSame(merged, records)
   t.ok(records.some(({ type }) => type === 'lost'))
+})
 
-  const damaged = cli(['-q', ...paths(['cpu0', 'cut', 'cpu2', 'cpu3'])])
-  t.strictSame([damaged.status, rowsOf(damaged.stdout)], [1, records], 'damage to one file does not cost the others')
-  t.match(damaged.stderr, /cut: the compressed data is cut short/)
+await t.test('a merge ends where one input is damaged, since the events that end later spans are missing', async t => {
+  const cpu0 = [sw(0, 0, 0, 'R', 11), sw(100, 0, 11, 'S', 0), wakeup(5000, 0, 0, 11), sw(5010, 0, 0, 'R', 11)]
+  // The part that is cut off woke thread 11 at 300, and ran it.
+  const cpu1 = gzipSync(bytesOf([sw(50, 1, 0, 'R', 12), sw(200, 1, 12, 'S', 0)]), {
+    finishFlush: constants.Z_FULL_FLUSH,
+  })
+  const holed = cpu0.toSpliced(2, 0, 'CPU:0 [LOST 3 EVENTS]')
+  const cwd = t.testdir({ cpu0: bytesOf(cpu0), holed: bytesOf(holed), cpu1 })
+  const sleeps = ({ stdout }) =>
+    rowsOf(stdout)
+      .filter(({ state, tid }) => state === 'S' && tid === 11)
+      .map(record => brief(record, 'S'))
+
+  const run = cli(['-q', 'cpu0', 'cpu1'], { cwd })
+  t.match(run, { status: 1, stderr: /cpu1: the compressed data is cut short/ })
+  t.strictSame([sleeps(run), rowsOf(run.stdout).at(-1).lines], [['S 100-200 end'], 6])
+  t.strictSame(sleeps(cli(['-q', 'holed', 'cpu1'], { cwd })), ['S 100-200 lost'], 'a hole that had begun still counts')
 })
 
 await t.test('reorder', async t => {
