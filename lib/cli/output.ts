@@ -1,20 +1,22 @@
 // Where a command's data goes: standard output or a file.
-import { fstatSync, openSync, statSync, writeFileSync } from 'node:fs'
+import { createWriteStream, fstatSync, openSync, statSync, writeFileSync } from 'node:fs'
 import type { Stats } from 'node:fs'
 import { resolve } from 'node:path'
+import type { Writable } from 'node:stream'
 import { isatty } from 'node:tty'
 import { systemCode, systemReason, TraceError } from '../errors.js'
 
 const STDOUT = 1
+/** Small enough that a slow reader is seen to make progress. */
+const PIECE_BYTES = 16 * 1024
 
 /** The reader has had enough, as `head` does. */
 export class ClosedPipe extends Error {}
 
 export class Output {
   readonly #path: string | undefined
-  /** Undefined for a pipe or a terminal, which go through process.stdout so that waiting for them blocks nothing. */
-  #fd: number | undefined
-  #isOpen: boolean = false
+  /** A file's descriptor. A pipe or a terminal is a stream, so that waiting for it does not keep signals out. */
+  #target: number | Writable | undefined
 
   constructor(path: string | undefined) {
     this.#path = path === '-' ? undefined : path
@@ -24,8 +26,13 @@ export class Output {
     return this.#path === undefined && isatty(STDOUT)
   }
 
-  get isPipe(): boolean {
+  get #isPipe(): boolean {
     return statsOf(this.#path ?? STDOUT)?.isFIFO() === true
+  }
+
+  /** What reads a pipe, such as jq, usually prints on the same terminal. */
+  get mayReachTerminal(): boolean {
+    return this.isTerminal || this.#isPipe
   }
 
   get hasColor(): boolean {
@@ -47,28 +54,38 @@ export class Output {
   }
 
   /** Writing opens it too. Until then an existing file is left as it is, in case the input is refused. */
-  open(): void {
-    if (this.#isOpen) return
-    this.#isOpen = true
+  open(): number | Writable {
     try {
-      if (this.#path !== undefined) this.#fd = openSync(this.#path, 'w')
-      else if (!isatty(STDOUT) && !fstatSync(STDOUT).isFIFO() && !fstatSync(STDOUT).isSocket()) this.#fd = STDOUT
-      // Errors also reach the callback of the write that met them.
-      else process.stdout.on('error', () => {})
+      return (this.#target ??= this.#openTarget())
     } catch (error) {
       throw this.#failure(error)
     }
   }
 
-  async write(bytes: Buffer): Promise<void> {
-    this.open()
+  async write(bytes: Buffer, onProgress?: () => void): Promise<void> {
+    const target = this.open()
     try {
       // Unlike process.stdout, this notices a short write to a full disk.
-      if (this.#fd !== undefined) writeFileSync(this.#fd, bytes)
-      else await new Promise<void>((done, fail) => process.stdout.write(bytes, error => (error ? fail(error) : done())))
+      if (typeof target === 'number') {
+        writeFileSync(target, bytes)
+        return onProgress?.()
+      }
+      for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
+        const piece = bytes.subarray(at, at + PIECE_BYTES)
+        await new Promise<void>((done, fail) => target.write(piece, error => (error ? fail(error) : done())))
+        onProgress?.()
+      }
     } catch (error) {
       throw this.#failure(error)
     }
+  }
+
+  #openTarget(): number | Writable {
+    const path = this.#path
+    const canWait = this.mayReachTerminal || statsOf(path ?? STDOUT)?.isSocket()
+    if (!canWait) return path === undefined ? STDOUT : openSync(path, 'w')
+    // Errors also reach the callback of the write that met them.
+    return (path === undefined ? process.stdout : createWriteStream(path)).on('error', () => {})
   }
 
   #failure(error: unknown): Error {

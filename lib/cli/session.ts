@@ -1,4 +1,5 @@
 // One run of a command, and all that it has to do with the process: inputs, stderr, signals and the exit status.
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
 import { isatty } from 'node:tty'
 import { TraceError } from '../errors.js'
 import { openFile } from '../input/sources.js'
@@ -16,6 +17,8 @@ import { openStdin, STDIN } from './stdin.js'
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 /** Ctrl-C also ends the program that feeds the pipe, whose last lines are still on their way. */
 const PIPE_GRACE_MS = 200
+/** The end of a pipe can be seen just before the signal that caused it. */
+const SIGNAL_LAG_MS = 5
 /** After a signal, a reader that takes nothing for this long is given up on. */
 const STALL_MS = 3000
 const PROGRESS_FROM_BYTES = 20e6
@@ -68,8 +71,7 @@ export class Session {
     const sources = (files.length === 0 ? ['-'] : files).map(file => this.#open(file))
 
     const total = sources.reduce((sum, { size }) => sum + (size ?? NaN), 0)
-    // What reads a pipe, such as jq, usually prints on the same terminal.
-    const isInTheWay = (this.output.isTerminal || this.output.isPipe) && !writesOnlyAtEnd
+    const isInTheWay = this.output.mayReachTerminal && !writesOnlyAtEnd
     if (!(total >= PROGRESS_FROM_BYTES) || isInTheWay || !isatty(STDERR) || this.#flags.has('quiet')) return sources
     const progress = new (await import('./progress.js')).Progress(total)
     this.#progress = progress
@@ -85,8 +87,8 @@ export class Session {
     for (const signal of SIGNALS) process.on(signal, () => this.#onSignal(signal))
     try {
       for await (const bytes of await command.run(this.#flags, this)) {
-        await this.output.write(bytes)
-        this.#stallTimer?.refresh()
+        if (this.#progress && this.output.mayReachTerminal) this.#progress.stop()
+        await this.output.write(bytes, () => this.#stallTimer?.refresh())
       }
       this.output.open()
     } catch (error) {
@@ -102,8 +104,7 @@ export class Session {
     const isStdin = file === '-'
     if (this.output.overwrites(isStdin ? STDIN : file))
       throw usageError(`the output would overwrite the input ${isStdin ? '' : file}`.trim())
-    if (!isStdin) return openFile(file, this.#reading.signal)
-    const source = openStdin(this.#reading.signal)
+    const source = isStdin ? openStdin(this.#reading.signal) : openFile(file, this.#reading.signal)
     if (source.size !== undefined) return source
     this.#interrupt = (): void => void setTimeout(() => this.#stopReading(), PIPE_GRACE_MS)
     return { ...source, bytes: this.#endingAsInterrupted(source.bytes) }
@@ -112,6 +113,8 @@ export class Session {
   /** A writer that the same signal has killed may have left half a line. */
   async *#endingAsInterrupted(bytes: Bytes): Bytes {
     yield* bytes
+    await sleep(SIGNAL_LAG_MS)
+    await nextTurn()
     if (this.#signal) throw new Interrupted()
   }
 

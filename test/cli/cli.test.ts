@@ -1,6 +1,7 @@
 import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { openSync, readFileSync, writeSync } from 'node:fs'
+import { readFile } from 'node:fs/promises'
 import t from 'tap'
 import { BIN, bytesOf, cli, convert, nodeCommand, rowsOf, sample, samplePath, start, sw, wakeup } from '../helpers.js'
 
@@ -163,6 +164,32 @@ await t.test('a signal ends the run even if nobody reads the output', async t =>
   await once(child.stdout, 'readable')
   child.kill('SIGTERM')
   t.strictSame(await once(child, 'exit'), [null, 'SIGTERM'])
+})
+
+await t.test('a signal ends the run if a FIFO given to -o has no reader, and a reader gets it all', async t => {
+  const fifo = `${t.testdir()}/pipe`
+  execFileSync('mkfifo', [fifo])
+  const read = start([ANDROID, '-o', fifo])
+  t.strictSame([await readFile(fifo, 'utf8'), (await read.ended).status], [EXPECTED, 0])
+
+  const { child, ended } = start(['-o', fifo])
+  child.stdin.write(Buffer.concat([bytesOf(['no event']), LIVE]))
+  await once(child.stderr, 'data')
+  child.kill('SIGTERM')
+  t.match(await ended, { signal: 'SIGTERM' })
+})
+
+await t.test('a signal ends a merge where the first input ends', async t => {
+  const cpu0 = [sw(0, 0, 0, 'R', 11), sw(100, 0, 11, 'S', 0), wakeup(5000, 0, 0, 11), sw(5010, 0, 0, 'R', 11)]
+  const { child, until, ended } = start([`${t.testdir({ cpu0: bytesOf(cpu0) })}/cpu0`, '-'])
+  child.stdin.write(bytesOf([sw(50, 1, 0, 'R', 12), sw(200, 1, 12, 'S', 0)]))
+  await until(/sched_slice/)
+  child.kill('SIGINT')
+  const records = rowsOf((await ended).stdout)
+  t.match(
+    records.find(({ tid, state }) => tid === 11 && state === 'S'),
+    { dur: 100_000, incomplete: 'end' },
+  )
 })
 
 await t.test('filters that match nothing say so, and events go by their tracefs names too', async t => {
