@@ -17,6 +17,9 @@ const WORKLOADS = {
   android: { sample: 'android.txt', root: 'RenderThread' },
 }
 
+// Loading extra certificates would make every start slower, and so flatter the start-up ratio.
+delete process.env.NODE_EXTRA_CA_CERTS
+
 const sink = openSync(devNull, 'w')
 const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(values.length * share)]
 const median = values => quantile(values, 0.5)
