@@ -106,7 +106,9 @@ export class Pipeline {
   }
 
   async *#tokenize({ name, bytes }: Source, isOneOfMany: boolean, keepsOtherText: boolean): Batches {
-    const tokenizer = new Tokenizer({ warnings: this.warnings, label: isOneOfMany ? `${name}: ` : '', keepsOtherText })
+    const label = isOneOfMany ? `${name}: ` : ''
+    const tokenizer = new Tokenizer({ warnings: this.warnings, label, keepsOtherText })
+    const text = unwrap(bytes, () => this.warnings.trailingData(label))
     let failure: unknown
     const tokenize: Step<string, InputItem[]> = {
       // Half a line can parse, as "pid=12" cut from "pid=123" does. It counts only if the input really ended there.
@@ -116,7 +118,7 @@ export class Pipeline {
         failure instanceof TraceError && !tokenizer.hasEvents ? undefined : tokenizer.end(failure !== undefined),
     }
     try {
-      yield* through(unwrap(bytes), [splitIntoBlocks()], tokenize, reason => (failure = reason))
+      yield* through(text, [splitIntoBlocks()], tokenize, reason => (failure = reason))
     } catch (error) {
       const isAboutContent =
         error instanceof TraceError && (error.code === 'NOT_A_TRACE' || error.code === 'DAMAGED_INPUT')

@@ -1,6 +1,7 @@
 export type WarningCode =
   | 'BAD_LINE'
   | 'BAD_LINES'
+  | 'TRAILING_DATA'
   | 'LOST_EVENTS'
   | 'MISMATCHED_SWITCHES'
   | 'TIME_JUMP'
@@ -20,7 +21,7 @@ export interface Warning {
   line?: number
 }
 
-const FAILS_STRICT: readonly WarningCode[] = ['BAD_LINES', 'LOST_EVENTS', 'MISMATCHED_SWITCHES']
+const FAILS_STRICT: readonly WarningCode[] = ['BAD_LINES', 'TRAILING_DATA', 'LOST_EVENTS', 'MISMATCHED_SWITCHES']
 
 /** Passes one run's warnings to its caller, and remembers whether any of them fails `strict`. */
 export class Warnings {
@@ -47,6 +48,13 @@ export class Warnings {
   /** Events may come from another run, which has given its own warning. */
   noteBadLines(count: number): void {
     if (count > 0) this.#given.add('BAD_LINES')
+  }
+
+  trailingData(label: string): void {
+    this.give({
+      code: 'TRAILING_DATA',
+      message: `${label}the bytes after the compressed trace were skipped. If they are another capture, give it as a file of its own`,
+    })
   }
 
   lostEvents(cpu: number): void {

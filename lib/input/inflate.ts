@@ -58,14 +58,16 @@ class Inflater {
   }
 }
 
-export async function* inflate(packed: AsyncIterable<string>): AsyncIterable<Buffer> {
+/** zlib ignores what follows the end of its data. That may be a second capture, or junk after a whole one. */
+export async function* inflate(packed: AsyncIterable<string>, onTrailingData: () => void): AsyncIterable<Buffer> {
   const [ahead, behind] = [new Inflater(), new Inflater()]
   let catchingUp: Promise<unknown> | undefined
   let hasEnded = false
+  let hasTrailingData = false
   try {
     for await (const text of packed) {
       if (hasEnded) {
-        checkPadding(text)
+        hasTrailingData ||= NOT_PADDING.test(text)
         continue
       }
       const chunk = Buffer.from(text, 'latin1')
@@ -76,14 +78,14 @@ export async function* inflate(packed: AsyncIterable<string>): AsyncIterable<Buf
         yield* salvage(behind, chunk, ahead.consumed - chunkStart, ahead.produced)
         throw damage(ahead.failure)
       }
-      // zlib ignores what follows the end of its data, such as a second capture.
       const unread = text.slice(ahead.consumed - chunkStart)
-      checkPadding(unread)
+      hasTrailingData = NOT_PADDING.test(unread)
       hasEnded = unread !== ''
       catchingUp = behind.feedPast(chunk, Infinity).next()
     }
     yield* ahead.feed()
     if (ahead.failure) throw damage(ahead.failure)
+    if (hasTrailingData) onTrailingData()
   } finally {
     ahead.close()
     behind.close()
@@ -100,11 +102,6 @@ async function* salvage(
   for (let at = soundBytes; at < chunk.length && !inflater.failure; at++) {
     yield* inflater.feedPast(chunk.subarray(at, at + 1), delivered)
   }
-}
-
-function checkPadding(text: string): void {
-  if (NOT_PADDING.test(text))
-    throw new TraceError('DAMAGED_INPUT', 'something else follows the compressed data; everything before it was read')
 }
 
 function damage(error: unknown): TraceError {

@@ -13,7 +13,7 @@ export type ByteStrings = AsyncIterable<string>
 /** Real files have at most three: gzip around UTF-16 around HTML. */
 const MAX_LAYERS = 8
 
-export async function* unwrap(bytes: Bytes, layer: number = 0): ByteStrings {
+export async function* unwrap(bytes: Bytes, onTrailingData: () => void, layer: number = 0): ByteStrings {
   if (layer > MAX_LAYERS) throw new TraceError('NOT_A_TRACE', `this is packed more than ${MAX_LAYERS} layers deep`)
   const chunks = byteStrings(bytes)
   try {
@@ -27,12 +27,12 @@ export async function* unwrap(bytes: Bytes, layer: number = 0): ByteStrings {
       case 'text':
         return yield* text(head.startsWith('\xef\xbb\xbf') ? 3 : 0)
       case 'utf-16':
-        return yield* unwrap(decode(text(), form.label), layer + 1)
+        return yield* unwrap(decode(text(), form.label), onTrailingData, layer + 1)
       case 'gzip':
       case 'zlib': {
         const { inflate } = await import('./inflate.js')
         const packed = form.kind === 'zlib' ? restoreNewlines(text(form.offset), form.newline) : text()
-        return yield* unwrap(inflate(packed), layer + 1)
+        return yield* unwrap(inflate(packed, onTrailingData), onTrailingData, layer + 1)
       }
       case 'html':
         return yield* (await import('./html.js')).traceOfHtml(text())

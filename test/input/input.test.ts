@@ -135,8 +135,6 @@ await t.test('damage gives every record before it, the open spans, and then an e
     'a corrupt block': [Buffer.concat([sound, Buffer.alloc(500, 0xff)]), wholeLines(linux.subarray(0, 100_000))],
     'a wrong checksum': [Buffer.concat([packed.subarray(0, -8), Buffer.alloc(8)]), linux],
     'a wrong checksum around JSON': [Buffer.concat([gzipSync(json).subarray(0, -8), Buffer.alloc(8)]), text],
-    'a second capture': [Buffer.concat([atrace, atrace]), text],
-    'a gap between members': [Buffer.concat([packed, Buffer.alloc(300_000), packed]), linux],
     'cut HTML': [html.slice(0, cutAt), lines.slice(0, 30)],
     'cut JSON': [json.slice(0, json.indexOf(lines[30]) + 70), lines.slice(0, 30)],
   }
@@ -144,6 +142,23 @@ await t.test('damage gives every record before it, the open spans, and then an e
     const [run, wanted] = [await convert(input), await convert(readable)]
     t.strictSame([run.error?.code, run.stats.type, run.spans], ['DAMAGED_INPUT', 'stats', wanted.spans], name)
   }
+})
+
+await t.test('bytes after a whole compressed trace get one warning, and fail only strict mode', async t => {
+  const table = {
+    'junk, as real captures have': Buffer.concat([atrace, Buffer.alloc(17_600, 'UM\x87\xd0', 'latin1')]),
+    'a second capture': Buffer.concat([atrace, atrace]),
+    'a gap between members': Buffer.concat([gzipSync(text), Buffer.alloc(300_000), gzipSync(text)]),
+  }
+  const trailing = ({ codes }) => codes.filter(code => code === 'TRAILING_DATA').length
+  for (const [name, input] of Object.entries(table)) {
+    for (const size of [Infinity, 997]) {
+      const run = await convert(input, {}, [size])
+      t.strictSame([run.error, trailing(run), run.spans], [undefined, 1, clean.spans], name)
+    }
+    t.equal((await convert(input, { strict: true })).error?.code, 'STRICT', name)
+  }
+  t.equal(trailing(await convert(Buffer.concat([atrace, Buffer.from('\r\n\0\0')]))), 0, 'padding is no data')
 })
 
 await t.test('a bad NDJSON row is counted, and the rest are read', async t => {
