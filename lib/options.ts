@@ -29,7 +29,7 @@ export interface Options {
   binderRunnable?: boolean
   /** Sorts events within this many nanoseconds first. */
   reorder?: number
-  /** Ends with a `STRICT` error if a line was not understood or events were lost. */
+  /** Ends with a `STRICT` error if input was skipped or events were lost. */
   strict?: boolean
   signal?: AbortSignal
   onWarning?: (warning: Warning) => void

@@ -68,7 +68,7 @@ export class Pipeline {
   async *run<In, Out extends Batch>(batches: Batches, stages: Duplex[], last: Step<In, Out>): AsyncIterable<Out> {
     yield* through(batches, stages, last)
     if (this.settings.strict && this.warnings.failsStrict) {
-      throw new TraceError('STRICT', 'strict mode: lines were not understood or events were lost')
+      throw new TraceError('STRICT', 'strict mode: input was skipped or events were lost')
     }
   }
 

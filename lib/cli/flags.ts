@@ -46,7 +46,7 @@ export const TRACKING_FLAGS: FlagTable = {
 export const GENERAL_FLAGS: FlagTable = {
   output: valueFlag(GENERAL, 'write to this file', 'o'),
   reorder: valueFlag(GENERAL, 'first sort events within this window, such as 50ms'),
-  strict: switchFlag(GENERAL, 'exit 1 if a line was not understood or events were lost'),
+  strict: switchFlag(GENERAL, 'exit 1 if input was skipped or events were lost'),
   quiet: switchFlag(GENERAL, 'no warnings or progress', 'q'),
 }
 
