@@ -18,12 +18,12 @@ const NAME_WITHOUT_SPACE = /^(clock_(?:en|dis)able|\w{1,128}(?=:.\|-?\d)):/s
 const UNNAMED: readonly (readonly [RegExp, string])[] = [
   [/^<stack trace>/, 'kernel_stack'],
   [/^<user stack trace>/, 'user_stack'],
-  // sys_close(fd: 3)
-  [/^sys_\w+\(/, 'syscall_enter'],
+  // sys_close(fd: 3). The function tracer's "sys_close(fd=3) <-do_syscall_64" is a call of a function by that name.
+  [/^sys_\w+\((?!\w+=|\) <-)/, 'syscall_enter'],
   // sys_close -> 0x0
   [/^sys_\w+ -> /, 'syscall_exit'],
-  // try_to_wake_up <-swake_up_one
-  [/^[^<]{1,256} <-/, 'function'],
+  // try_to_wake_up <-swake_up_one      sys_close(fd=3), with the noprint-parent option
+  [/^[^<]{1,256} <-|^sys_\w+\(/, 'function'],
 ]
 
 export function splitBody(body: string): Body {

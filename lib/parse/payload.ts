@@ -16,8 +16,8 @@ interface Variants<Args> {
   readonly layouts?: readonly RegExp[]
   /** Text that every layout contains. The layouts are tried only on a payload that has it, which saves time. */
   readonly layoutHint?: string
-  /** Fills in or respells values, so that every dialect gives the same args. */
-  readonly normalize?: (args: Args) => void
+  /** Fills in or respells values, so that every dialect gives the same args. `isPairs` is true for `key=value` text. */
+  readonly normalize?: (args: Args, isPairs: boolean) => void
 }
 
 // The start of another event: two lines were spliced, and their fields must not mix. It is too long for a name.
@@ -28,10 +28,10 @@ export function defineEvent<F extends Fields>(fields: F, variants: Variants<Args
   const slots = slotsOf(fields)
   const readUsualPairs = usualPairsReader(slots)
 
-  function finish(values: Values | undefined): ArgsOf<F> | undefined {
+  function finish(values: Values | undefined, isPairs: boolean = false): ArgsOf<F> | undefined {
     if (!values) return undefined
     const args = values as ArgsOf<F>
-    normalize?.(args)
+    normalize?.(args, isPairs)
     return args
   }
 
@@ -43,7 +43,7 @@ export function defineEvent<F extends Fields>(fields: F, variants: Variants<Args
         const groups = layouts[index]!.exec(payload)?.groups
         if (groups) return finish(readGroups(slots, groups))
       }
-      return finish(readUsualPairs(payload) ?? readPairs(slots, payload))
+      return finish(readUsualPairs(payload) ?? readPairs(slots, payload), true)
     },
     check: (args: Readonly<Values>): ArgsOf<F> | undefined => finish(checkValues(slots, args)),
   }

@@ -36,7 +36,12 @@ const FRAME = /^\s*([\da-f]{1,16})(?: (.*))?$/
 /** Symbols and paths may both hold spaces and parentheses. */
 const FILE_START = / \((?:[[/]|[^ ()]+\)$)/
 const KERNEL_ADDRESS = /^ff[\da-f]{14}$/
-const KERNEL_FILE = /^\[(?!unknown|vdso|vsyscall|stack|heap|anon)|\.ko(?:\.\w+)?$|vmlinux/
+// [kernel.kallsyms]      [ext4]      /lib/modules/6.1.0/ext4.ko.xz      /boot/vmlinux-6.1.0
+const KERNEL_FILE = /^\[(?!unknown\])[\w.-]+\]$|\.ko(?:\.\w+)?$|(?:^|\/)vmlinux[^/]*$/
+/** Parts of a process's memory whose names look like those of kernel modules. */
+const USER_MAPPING = /^\[(?:vdso\w*|vsyscall|vvar|vectors|sigpage|uprobes|stack|heap|anon|JIT)\]/
+// Under a frame, -F +srcline prints "  core.c:100", "  ??:0" or "  libc.so.6[8a3b2]", and -F +srccode "|100    x = 1;".
+const SOURCE_LINE = /^ {2}(?! ).{0,512}(?::[\d?]+|\[[\da-f]+\])(?: \((?:inlined|discriminator \d+)\))?$|^\|\d+(?: |$)/
 
 export interface StackLine {
   readonly name: 'kernel_stack' | 'user_stack' | 'stack_frame'
@@ -51,8 +56,9 @@ interface Frame extends StackLine {
 export class CallChain {
   #stack: 'kernel_stack' | 'user_stack' | undefined
 
-  /** Undefined if the line is no frame. */
+  /** Undefined if the line is no part of a call chain. */
   read(line: string): StackLine[] | undefined {
+    if (!line.startsWith('\t') && SOURCE_LINE.test(line)) return []
     const frame = knownFrames.get(line) ?? remember(line, parseFrame(line))
     if (!frame) return undefined
     // The kernel's frames come first, so an odd address among the user's frames is not the kernel's.
@@ -82,7 +88,7 @@ function parseFrame(line: string): Frame | undefined {
   const fileStart = rest.endsWith(')') ? ` ${rest}`.search(FILE_START) : -1
   const file = fileStart < 0 ? '' : rest.slice(fileStart + 1, -1)
   const symbol = (fileStart < 0 ? rest : rest.slice(0, fileStart)).trimEnd().replace(/\+0x[\da-f]+$/, '')
-  const looksLikeKernel = KERNEL_ADDRESS.test(address) || KERNEL_FILE.test(file)
+  const looksLikeKernel = !USER_MAPPING.test(file) && (KERNEL_ADDRESS.test(address) || KERNEL_FILE.test(file))
   return { name: 'stack_frame', text: frameName(address, symbol, file), looksLikeKernel }
 }
 

@@ -51,9 +51,10 @@ const AFTER_NAME: readonly string[] = [
 const LAYOUTS = [KERNEL_NAME, LONG_NAME].flatMap(name => AFTER_NAME.map(rest => new RegExp(`^${name}${rest}`, 's')))
 
 // 5.830097 |   2)  workloa-127   |  d..2. | + 33.440 us   |  /* sched_waking: comm=cat ... */
+//     67 us |   0)    <idle>-0    |  dNs. |   0.721 us    |  ttwu_stat();      from irqsoff and wakeup, with display-graph
 // Each column after the CPU can be switched off. A bar inside a comment, as in "/* C|11|cpu-1|5 */", ends none.
 const FUNCTION_GRAPH = new RegExp(
-  String.raw`^${TIME} \| +(?<cpu>\d+)\) (?: *(?<name>.{0,15})-(?<tid>\d+) +\| )?(?: *${FLAGS} \| )?` +
+  String.raw`^(?:${TIME}|(?<micros>\d{1,15}) us) \| +(?<cpu>\d+)\) (?: *(?<name>.{0,15})-(?<tid>\d+) +\| )?(?: *${FLAGS} \| )?` +
     String.raw`(?: *(?<duration>[^|/ ][^|/]{0,19})?\||(?= *[a-zA-Z_}/=<])(?<noDuration>))`,
   's',
 )

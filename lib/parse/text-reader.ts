@@ -34,7 +34,7 @@ export class TextReader {
   #callChain: CallChain | undefined
   /** By CPU, the tid in function_graph's last switch banner. */
   readonly #graphTids = new Map<number, number>()
-  /** The time of function_graph's last line. */
+  /** The time of function_graph's last line, if its times are absolute. */
   #graphTs: number | undefined
   #splitEvent: SplitEvent | undefined
   /** A short stray line. It may be the first part of the next line's thread name. */
@@ -108,7 +108,7 @@ export class TextReader {
     this.#completeName(prefix)
     prefix.tid ??= this.#graphTids.get(prefix.cpu)
     // In the latency format, function_graph keeps its absolute times, but the stacks among its lines do not.
-    if (prefix.isGraph) this.#graphTs = prefix.ts
+    if (prefix.isGraph) this.#graphTs = prefix.isRelative ? undefined : prefix.ts
     else if (isRelativeStack(prefix)) prefix.ts = this.#graphTs ?? prefix.ts
     this.#dump.leaveDump()
     this.#isPerf = prefix.isPerf
@@ -182,7 +182,7 @@ export class TextReader {
     const banner = parseGraphSwitch(text)
     if (banner) this.#graphTids.set(banner.cpu, banner.tid)
     if (isFraming(text) || this.#dump.read(text)) return
-    if (/^\s*[\da-f]{4}/.test(line.text) && this.#readPerfFrame(line)) return
+    if (/^\s*[\da-f]{4}|^ {2}\S|^\|/.test(line.text) && this.#readPerfFrame(line)) return
 
     const last = this.#lastEvent
     const frame = parseStackFrame(text)

@@ -266,3 +266,14 @@ await t.test('input of which only a few lines parse gets a warning that says so'
   t.strictSame(run.codes.slice(5), ['BAD_LINES', 'FEW_EVENTS'])
   t.match(run.warnings.at(-1).message, /only 1 of 31 lines/)
 })
+
+await t.test('traceconv and trace-cmd give the same state letter different meanings', async t => {
+  const pairs = state =>
+    `prev_comm=a prev_pid=11 prev_prio=120 prev_state=${state} ==> next_comm=b next_pid=12 next_prio=120`
+  const payloads = [pairs('W'), pairs('N'), pairs('K'), pairs('D|W'), 'a:11 [120] W ==> b:12 [120]']
+  const events = await eventsOf(payloads.map((payload, us) => line(us, 0, 11, `sched_switch: ${payload}`)))
+  t.strictSame(
+    events.slice(0, -1).map(({ args }) => args.prev_state),
+    ['R+', 'R+', 'I', 'D|W', 'I'],
+  )
+})

@@ -21,6 +21,14 @@ const STATE_OF_NUMBER = new Map<number, string>([
   ...[256, 512, 1024, 2048, 4096].map((bit): [number, string] => [bit, 'R+']),
 ])
 
+// traceconv names the bits as Linux 4.4 did, whatever the kernel. From 4.14 on, the bit that it calls K means idle and
+// W preempted. Before 4.2, N does. trace-cmd's plugin, which prints no `prev_state=`, calls the idle bit W.
+const TRACECONV_STATES = new Map([
+  ['K', 'I'],
+  ['W', 'R+'],
+  ['N', 'R+'],
+])
+
 // Bit 64, which trace-cmd prints as "x", meant dead before Linux 4.14 and means parked since.
 // These per-CPU threads are the ones that get parked, and they never die.
 const PARKABLE = /^(?:cpuhp|migration|ksoftirqd|ktimers|irq_work|idle_inject|rcuc|watchdog|backlog_napi)\/\d+$/
@@ -50,9 +58,9 @@ const schedSwitch = defineEvent(
       // kworker/1:0:30 [120] W ==> a:11 [120]
       new RegExp(String.raw`^${shortTask('prev_')} (?<prev_state>\S+) ==> ${shortTask('next_')}`, 's'),
     ],
-    normalize(args): void {
+    normalize(args, isPairs): void {
       args.prev_state = STATE_OF_NUMBER.get(readInteger(args.prev_state) ?? -1) ?? args.prev_state
-      // So that every dialect gives the same events.
+      if (isPairs) args.prev_state = TRACECONV_STATES.get(args.prev_state) ?? args.prev_state
       if (args.prev_state === 'W') args.prev_state = 'I'
       if (args.prev_state === 'x' && PARKABLE.test(args.prev_comm ?? '')) args.prev_state = 'P'
     },

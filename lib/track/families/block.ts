@@ -3,6 +3,7 @@
 //   usual      start or insert ... issue ............................................ complete
 //   in parts                       issue 64 + 16 ..... complete 64 + 8 .............. complete 72 + 8
 //   requeued                       issue ... requeue ... insert ... issue ........... complete
+//   zone append                    issue 1024 + 8 ................................... complete 1040 + 8
 //   flush      start FWS ......... issue FF ......................... complete FF     complete WS, never issued
 import type { FieldEvent } from '../../model/events.js'
 import { INCOMPLETE, OPTIONAL_THREAD, SPAN } from '../../model/record-keys.js'
@@ -13,7 +14,7 @@ import { elapsed } from '../../model/time.js'
 import { oldestOf } from '../eviction.js'
 import { tracepoints } from '../family.js'
 import type { Core, CpuHandlers, FamilyTracker } from '../family.js'
-import { hasSector, operationOf, placeOf } from '../kernel/block-places.js'
+import { hasSector, mayBeAppend, openPlaceOf, operationOf } from '../kernel/block-places.js'
 import type { Extent } from '../kernel/block-places.js'
 import { BlockQueue, QueueStage } from '../kernel/block-queue.js'
 import type { Queued } from '../kernel/block-queue.js'
@@ -123,7 +124,7 @@ export class Block implements FamilyTracker {
     const requeued = this.#findRequeued(fields)
     if (requeued) return void (requeued.isRequeued = false)
 
-    const place = placeOf(fields)
+    const place = openPlaceOf(fields)
     const queued = this.#queue.take(fields, issuer)
     for (const twin of this.#openAt(fields).filter(open => this.#isStale(open, fields, issuer, queued)))
       this.#close(twin, ts, 'lost')
@@ -141,11 +142,12 @@ export class Block implements FamilyTracker {
   /**
    * Whether an open request is no longer in flight, now that its place is issued again. Left open, it would take the
    * new one's completion. Without requeue events a second issue is most often a retry, which the same thread, a kernel
-   * worker or an interrupt makes. Flushes have no sector, and several workers can each have one in flight.
+   * worker or an interrupt makes. Flushes have no sector, and several workers can each have one in flight. One thread
+   * can have many appends to a zone in flight.
    */
   #isStale(open: Request, again: Extent, issuer: Thread | undefined, queued: Queued | undefined): boolean {
     if (open.record.ts < this.#trace.holeEnd) return true
-    if (queued?.isNew || operationOf(open.record) !== operationOf(again)) return false
+    if (queued?.isNew || mayBeAppend(again) || operationOf(open.record) !== operationOf(again)) return false
     return issuer === open.issuer || (hasSector(again) && (!issuer || isWorker(issuer)))
   }
 
@@ -161,7 +163,7 @@ export class Block implements FamilyTracker {
     else this.#wakes.endRun(cpu)
     this.#trace.count('unmatched_io_completions')
     if (this.#earlyCompletions.size >= MAX_EARLY_COMPLETIONS) this.#earlyCompletions.clear()
-    this.#earlyCompletions.set(placeOf(event.fields), event)
+    this.#earlyCompletions.set(openPlaceOf(event.fields), event)
   }
 
   /** On a live pipe, a completion can be printed before its issue on another CPU. */
@@ -174,7 +176,7 @@ export class Block implements FamilyTracker {
 
   /** Returns the request that has completed, wholly or in part. */
   #complete({ ts, fields }: Completion): Request | undefined {
-    const candidates = this.#openAt(fields)
+    const candidates = mayBeAppend(fields) ? this.#appendsEndedBy(fields) : this.#openAt(fields)
     const request = candidates.find(({ record }) => operationOf(record) === operationOf(fields)) ?? candidates[0]
     if (!request) return undefined
     if (fields.error) request.record.errno ??= Math.abs(fields.error)
@@ -182,7 +184,7 @@ export class Block implements FamilyTracker {
     if (request.sectorsLeft <= 0 || !hasSector(fields)) this.#close(request, ts, undefined)
     else {
       this.#removeFromPlace(request)
-      request.place = placeOf(fields, fields.nr_sector)
+      request.place = openPlaceOf(fields, fields.nr_sector)
       this.#addToPlace(request)
     }
     return request
@@ -194,7 +196,19 @@ export class Block implements FamilyTracker {
   }
 
   #openAt(extent: Extent): readonly Request[] {
-    return this.#openByPlace.get(placeOf(extent)) ?? NO_REQUESTS
+    const open = this.#openByPlace.get(openPlaceOf(extent)) ?? NO_REQUESTS
+    return mayBeAppend(extent) ? open.filter(({ record }) => record.sector === extent.sector) : open
+  }
+
+  /** The trace does not show where zones end, so a completion belongs to the nearest zone below it. Oldest first. */
+  #appendsEndedBy(completion: Extent): readonly Request[] {
+    const open = this.#openByPlace.get(openPlaceOf(completion)) ?? NO_REQUESTS
+    const below = open.filter(({ record }) => record.sector! <= completion.sector!)
+    const zoneStart = Math.max(...below.map(({ record }) => record.sector!))
+    const inZone = below.filter(({ record }) => record.sector === zoneStart)
+    const ofSameSize = inZone.filter(({ sectorsLeft }) => sectorsLeft === completion.nr_sector)
+    // Only a write of zeroes completes in parts.
+    return ofSameSize.length > 0 || !completion.rwbs.startsWith('N') ? ofSameSize : inZone
   }
 
   #addToPlace(request: Request): void {

@@ -13,6 +13,19 @@ export function hasSector(extent: Extent): extent is Extent & { sector: number }
   return extent.sector !== undefined && extent.nr_sector > 0
 }
 
+/**
+ * A zone append is issued at its zone's first sector, and completes at the sector where the device put the data.
+ * Kernels that have no letters for it print N, as for a write of zeroes, which loses nothing by being matched alike.
+ */
+export function mayBeAppend(extent: Extent): boolean {
+  return /^F?(?:ZA|N)/.test(extent.rwbs) && hasSector(extent)
+}
+
+/** The key under which an issued request waits for its completion. */
+export function openPlaceOf(extent: Extent, sectorsDone: number = 0): string {
+  return mayBeAppend(extent) ? `${extent.dev} append` : placeOf(extent, sectorsDone)
+}
+
 /** The key that a request's events share, or that of its rest after some sectors. */
 export function placeOf(extent: Extent, sectorsDone: number = 0): string {
   if (hasSector(extent)) return `${extent.dev} ${extent.sector + sectorsDone}`

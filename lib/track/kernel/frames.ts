@@ -1,19 +1,27 @@
 // What the names in a kernel stack mean.
 
-/** The code that took the stack, and the trampolines that tracing puts in place of return addresses. */
-const TRACER =
-  /^(?:(?:do_)?(?:trace_event_raw_event|perf_trace)_|ftrace_raw_event_|__traceiter_|trace_event_buffer_commit|trace_buffer_unlock_commit|event_triggers_post_call|stacktrace_(?:count_)?trigger|_*ftrace_trace_stack|__trace_stack|return_to_handler)/
+const TRACER = new RegExp(
+  `^(?:${[
+    // The code that took the stack.
+    '(?:do_)?(?:trace_event_raw_event|perf_trace)_|ftrace_raw_event_|__traceiter_|trace_event_buffer_commit',
+    'trace_buffer_unlock_commit|event_triggers_post_call|stacktrace_(?:count_)?trigger|_*ftrace_trace_stack|__trace_stack',
+    // The trampolines through which ftrace, kretprobes and BPF enter and leave the functions that they watch.
+    "\\[FTRACE TRAMPOLINE\\]|\\[unknown/kretprobe'd\\]|return_to_handler|ftrace_(?:regs_|graph_)?call(?:er)?\\b",
+    '_*(?:ftrace|kretprobe|arch_rethook|bpf)_trampoline',
+  ].join('|')})`,
+)
 
 /** The functions that the kernel marks `__sched`, and so leaves out of /proc/PID/wchan, without leading underscores. */
 const WAITING = new RegExp(
   `^_*(?:${[
-    'switch_to|context_switch|cond_resched|yield|yield_to|preempt_schedule\\w*',
+    'switch_to|context_switch|(?:dynamic_)?cond_resched|yield|yield_to|preempt_schedule\\w*',
     '(?:io_)?schedule(?:_(?:hr)?timeout\\w*|_preempt_disabled|_rtlock|_loop|_idle|_user)?',
     'do_nanosleep|usleep_range\\w*',
     '(?:do_)?wait_for_common\\w*|wait_for_completion\\w*',
-    '(?:out_of_line_)?wait_on_bit(?:_lock|_timeout)?|bit_wait\\w*',
-    '(?:ww_)?mutex_lock\\w*|rt_mutex_\\w+|rtlock_\\w+|rt_(?:spin|read|write)_lock\\w*|rwbase_\\w+',
-    'down(?:_(?:read|write|common|interruptible|killable|timeout)\\w*)?|(?:call_)?rwsem_down_\\w+|ldsem_down_\\w+',
+    '(?:out_of_line_)?wait_on_bit\\w*|bit_wait\\w*',
+    'mutex_(?:lock|optimistic_spin)\\w*|ww_mutex_\\w+|(?:ww_)?rt_mutex_\\w+|task_blocks_on_rt_mutex',
+    'rtlock_\\w+|rt_(?:spin|read|write)_lock\\w*|rwbase_\\w+',
+    'down(?:_(?:read|write|common|interruptible|killable|timeout)\\w*)?|(?:call_)?rwsem_\\w+|ldsem_down_\\w+',
     'percpu_down_\\w+|percpu_rwsem_wait',
   ].join('|')})\\b`,
 )

@@ -259,3 +259,21 @@ await t.test('a request that was merged without an event does not displace later
   const run = await track([start(0, 11, '64 + 8'), start(5, 12, '64 + 8'), issue(6, 22, '64 + 8', 'R', WORKER)])
   t.strictSame(requestsOf(run), ['12@64 6-6 end'])
 })
+
+await t.test('a zone append ends at a completion of its size, further on in its zone', async t => {
+  for (const rwbs of ['ZAS', 'NS']) {
+    const run = await track([
+      issue(0, 11, '1024 + 8', rwbs),
+      issue(1, 11, '1024 + 16', rwbs),
+      issue(2, 11, '1024 + 8', rwbs),
+      issue(3, 12, '4096 + 8', rwbs),
+      complete(10, '1024 + 16', rwbs),
+      complete(11, '4200 + 8', rwbs),
+      complete(12, '1040 + 8', rwbs),
+      complete(13, '512 + 8', rwbs),
+      complete(14, '1048 + 8', rwbs),
+    ])
+    t.strictSame(requestsOf(run), ['11@1024 1-10', '12@4096 3-11', '11@1024 0-12', '11@1024 2-14'], rwbs)
+    t.equal(run.stats.unmatched_io_completions, 1, 'nothing was issued below sector 512')
+  }
+})

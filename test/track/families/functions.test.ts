@@ -184,3 +184,20 @@ await t.test('the count that funcgraph-overrun prints after an exit is no bad li
   const run = await convert([graph(0, 0, 11, '', 'f() {'), graph(2, 0, 11, '2.000', '}'), ' (Overruns: 0)'])
   t.strictSame([callsOf(run), run.stats.bad_lines], [['11 0 f 0-2'], 0])
 })
+
+await t.test("the latency tracers' display-graph counts time from the start of the buffer", async t => {
+  const run = await convert([
+    '# tracer: irqsoff',
+    '        3 us |   4)    bash-1507   |  d..2. |               |  irq_enter_rcu() {',
+    '        4 us |   4)    bash-1507   |  d..2. |   0.431 us    |    preempt_count_add();',
+    '       11 us |   4)    bash-1507   |  d.h1. |   7.903 us    |  }',
+    '    bash-1507      4d..1.   66us : <stack trace>',
+    ' => do_idle',
+  ])
+  const calls = run.of('slice').map(({ name, ts, dur, depth, tid }) => [name, ts, dur, depth, tid])
+  t.strictSame(calls, [
+    ['preempt_count_add', 4000, 431, 1, 1507],
+    ['irq_enter_rcu', 3000, 7903, 0, 1507],
+  ])
+  t.match(run.stats, { bad_lines: 0, out_of_order: 0 })
+})

@@ -182,3 +182,50 @@ await t.test('each thread gets its own stack, however the lines of CPUs interlea
   })
   await t.resolves(fc.assert(property, SEEDED))
 })
+
+await t.test('lock internals and trampolines are not where a thread blocked', async t => {
+  const between = [
+    '__ww_rt_mutex_lock',
+    '__ww_mutex_lock.constprop.0',
+    'rwsem_optimistic_spin',
+    '[FTRACE TRAMPOLINE]',
+    "[unknown/kretprobe'd]",
+    'arch_rethook_trampoline+0x0/0x50',
+    'bpf_trampoline_6442456+0x4d/0x1000',
+    'ftrace_regs_call+0x5/0x52',
+  ]
+  for (const frame of between) {
+    const frames = ['__schedule', 'schedule', frame, 'drm_modeset_lock'].map(name => ` => ${name}`)
+    const run = await convert([
+      sw(0, 0, 11, 'D', 12),
+      line(1, 0, 11, '<stack trace>'),
+      ...frames,
+      sw(9, 0, 12, 'S', 11),
+    ])
+    t.equal(firstSpan(run, 11).blocked_function, 'drm_modeset_lock', frame)
+  }
+})
+
+const perfSwitch = (time, prev, next) =>
+  `a ${prev} [000] ${time}: sched:sched_switch: prev_comm=a prev_pid=${prev} prev_prio=120 prev_state=D ==> next_comm=a next_pid=${next} next_prio=120`
+const perfWait = async (...lines) => {
+  const run = await convert([perfSwitch('10.000000', 11, 12), ...lines, '', perfSwitch('10.000009', 12, 11)])
+  return [...stacksOf(firstSpan(run, 11)).slice(0, 2), run.stats.bad_lines]
+}
+
+await t.test("perf's frames are the kernel's only in the kernel's own files", async t => {
+  const kernel = ['\tffffffff810a1b2c schedule+0x2 ([kernel.kallsyms])', '\t    1b2c ext4_sync_file+0x2 ([ext4])']
+  const files = ['[JIT app cache]', '[JIT] tid 11', '[anon:dalvik-jit-code-cache]', '[vectors]', '/opt/vmlinux-tools/a']
+  for (const file of files)
+    t.strictSame(await perfWait(...kernel, `\t9c51fd34 wait (${file})`), ['schedule ext4_sync_file', 'wait', 0], file)
+  const vsyscall = '\tffffffffff600000 gettimeofday ([vsyscall])'
+  t.strictSame(await perfWait(...kernel, vsyscall), ['schedule ext4_sync_file', 'gettimeofday', 0])
+})
+
+await t.test("the source lines among perf's frames are passed over", async t => {
+  const sources = ['  core.c:100', '  ??:0', '  libc.so.6[8a3b2]', '  dead beef.c:7 (inlined)', '|100      x = 1;']
+  for (const source of sources) {
+    const frames = ['\tffffffff810a1b2c schedule ([kernel.kallsyms])', source, '\t1b2c main (/bin/a)', source]
+    t.strictSame(await perfWait(...frames), ['schedule', 'main', 0], source)
+  }
+})

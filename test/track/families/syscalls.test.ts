@@ -132,3 +132,14 @@ await t.test('long arguments count towards the cap', async t => {
   const run = await calls([`sys_write(buf: ${'x'.repeat(2000)})`], { limits: { openSpans: 4 } })
   t.strictSame(run.named('slice'), ['write 0-0 evicted'])
 })
+
+await t.test("the function tracer's call of a function named sys_* is no syscall", async t => {
+  const calls = ['sys_read(fd=3) <-do_syscall_64', 'sys_sync() <-do_syscall_64', 'sys_read(fd=3, count=1)']
+  const run = await convert(calls.map((text, us) => line(us, 0, 11, text)))
+  t.strictSame(run.of('slice'), [])
+  const write = await convert([
+    line(0, 0, 11, 'sys_write(fd: 1, buf: 0x1 "a) <-b")'),
+    line(5, 0, 11, 'sys_write -> 0x6'),
+  ])
+  t.strictSame(write.named('slice'), ['write 0-5'], 'but text that a syscall writes may look like one')
+})
