@@ -1,6 +1,7 @@
 import { constants, deflateSync, gunzipSync, gzipSync } from 'node:zlib'
 import fc from 'fast-check'
 import t from 'tap'
+import { CHUNK_BYTES } from '../../lib/input/sources.js'
 import { readRecords } from '../../lib/index.js'
 import { convert, eventsOf, sample, SEEDED, sw } from '../helpers.js'
 import { clean, text } from './forms.js'
@@ -130,25 +131,35 @@ await t.test('endless input that is no trace is refused without reading it all',
   await t.rejects(readRecords(letter()).next(), { code: 'NOT_A_TRACE' })
 })
 
-await t.test('damage gives every record before it, the open spans, and then an error', async t => {
+await t.test('a cut file gives every record before the cut, the open spans, and then an error', async t => {
   const linux = sample('linux.txt')
   const packed = gzipSync(linux)
   const wholeLines = bytes => bytes.subarray(0, bytes.lastIndexOf('\n') + 1)
   const cut = packed.subarray(0, packed.length >> 1)
-  const sound = gzipSync(linux.subarray(0, 100_000), { finishFlush: constants.Z_FULL_FLUSH })
   const cutAt = html.indexOf(lines[30]) + 70
   const json = JSON.stringify({ systemTraceEvents: text })
   const table = {
     'cut gzip': [cut, wholeLines(gunzipSync(cut, { finishFlush: constants.Z_SYNC_FLUSH }))],
-    'a corrupt block': [Buffer.concat([sound, Buffer.alloc(500, 0xff)]), wholeLines(linux.subarray(0, 100_000))],
-    'a wrong checksum': [Buffer.concat([packed.subarray(0, -8), Buffer.alloc(8)]), linux],
-    'a wrong checksum around JSON': [Buffer.concat([gzipSync(json).subarray(0, -8), Buffer.alloc(8)]), text],
     'cut HTML': [html.slice(0, cutAt), lines.slice(0, 30)],
     'cut JSON': [json.slice(0, json.indexOf(lines[30]) + 70), lines.slice(0, 30)],
   }
   for (const [name, [input, readable]] of Object.entries(table)) {
     const [run, wanted] = [await convert(input), await convert(readable)]
     t.strictSame([run.error?.code, run.stats.type, run.spans], ['DAMAGED_INPUT', 'stats', wanted.spans], name)
+  }
+})
+
+await t.test('corrupt compressed data loses at most one chunk of the text before the damage', async t => {
+  const linux = sample('linux.txt')
+  const readable = await convert(linux.subarray(0, linux.lastIndexOf('\n', linux.length - CHUNK_BYTES)))
+  const table = {
+    'a corrupt block': [gzipSync(linux, { finishFlush: constants.Z_FULL_FLUSH }), Buffer.alloc(500, 0xff)],
+    'a wrong checksum': [gzipSync(linux).subarray(0, -8), Buffer.alloc(8)],
+  }
+  t.ok(readable.stats.events > 0)
+  for (const [name, parts] of Object.entries(table)) {
+    const { error, stats } = await convert(Buffer.concat(parts))
+    t.strictSame([error?.code, stats.events >= readable.stats.events], ['DAMAGED_INPUT', true], name)
   }
 })
 

@@ -86,3 +86,15 @@ await t.test('a damaged zip gives the records before the damage, then an error',
   const run = await convert(changed)
   t.strictSame([run.error.code, run.spans.length], ['DAMAGED_INPUT', clean.spans.length])
 })
+
+await t.test('a zip is refused if a damaged file in it may be a second trace', async t => {
+  const table = {
+    'corrupt deflate': zipOf({ first: text, second: text }).fill(0xff, 35, 45),
+    'only a wrong checksum': zipOf({ first: text, second: text }, { method: 0 }).fill(0, 35, 100),
+    'a corrupt gzip inside': zipOf({ first: gzipSync(text).fill(0xff, 10, 20), second: text }),
+  }
+  for (const [name, zip] of Object.entries(table)) {
+    const { error, text: output } = await convert(zip)
+    t.strictSame([error?.code, /damaged in "first"/.test(error?.message), output], ['DAMAGED_INPUT', true, ''], name)
+  }
+})

@@ -1,11 +1,11 @@
-// systrace HTML. Only the newlines of the rest of the page are passed on, so that line numbers stay the file's own.
+// Takes the trace out of systrace HTML. The rest of the page becomes blank lines, so that line numbers match the file.
 import { TraceError } from '../../model/errors.js'
 import { converted, TextCursor } from './text-cursor.js'
 
 const SCRIPT_START = /<script\b[^>]{0,200}>/i
 // The viewer's code holds look-alikes of the data tags, so it is skipped whole.
 const CODE_END_OR_OLD_DATA = /<\/script>|var linuxPerfData = "\\\r{0,2}\n/
-// Data is not escaped, and a marker may mention the tag. The real one is followed by another tag or nothing.
+// The data is not escaped, so a marker may contain "</script>". The real end is followed by a tag, or by nothing.
 const DATA_END = /<\/script>(?=\s{0,200}(?:<|$))/
 const OLD_DATA_END = /(?:\\n)?";\s{0,200}<\/script>/
 const JSON_START = /^\s*(?:\{\s*["}]|\[\s*[{\]])/

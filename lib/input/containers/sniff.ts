@@ -66,7 +66,7 @@ const MAGIC: readonly (readonly [RegExp, Form])[] = [
 const ZLIB_AFTER_BANNER =
   /(?:TRACE:|capturing trace\.\.\.(?: done)?|\d{4}\/\d\d\/\d\d \d\d:\d\d:\d\d [ -~]{1,200})(\r*\n)x[\x01\x5e\x9c\xda]/
 const TEXT_SIGN = /# tracer:|\d\.\d{6}(?:\d{3})?(?::| \|)|\d(?:us.?)?: \w+: /
-/** Whichever comes first decides. */
+/** The input is compressed if a banner with a zlib header comes before any sign of text. */
 const ZLIB_OR_TEXT = new RegExp(`${ZLIB_AFTER_BANNER.source}|${TEXT_SIGN.source}`)
 const TAR_NAME = /^[^\n]{0,100}\0\0|^[^\n]{100}\d{6}/
 /* oxlint-enable no-control-regex */
@@ -76,7 +76,7 @@ const LONGEST_HTML_START = '<!doctype'.length
 const ARRAY_ROW = /"(?:(ph)|event|type)"\s*:/
 const CHROME_OR_ROW = /"(?:(traceEvents|systemTraceEvents|androidProcessDump)|event|type)"\s*:|\n/
 
-/** `head` has one character for each byte. With `isAll`, there is nothing more to wait for. */
+/** `head` has one character for each byte. `isAll` says that no more bytes will be given, so a form must be chosen. */
 export function sniff(head: string, isAll: boolean): Form | typeof NEED_MORE {
   if (head.length < MAGIC_BYTES && !isAll) return NEED_MORE
   const magic = MAGIC.find(([pattern]) => pattern.test(head.slice(0, MAGIC_BYTES)))

@@ -15,7 +15,7 @@ export type ByteStrings = AsyncIterable<string>
 const MAX_LAYERS = 8
 /** How much text of a zip's file is searched for a sign of a trace. */
 const PROBE_BYTES = 64 * 1024
-/** That search starts at this layer, where no zip is opened. Searching nested zips could take exponential time. */
+/** The search counts its layers from here and opens no inner zip, since nested zips could take exponential time. */
 const PROBE_LAYER = MAX_LAYERS - 2
 
 const tooDeep = (): TraceError => new TraceError('NOT_A_TRACE', 'this is packed too many layers deep')
@@ -60,7 +60,7 @@ export async function* unwrap(bytes: Bytes, onTrailingData: () => void, layer: n
   }
 }
 
-/** Whether one of a zip's files is a trace. */
+/** Whether one of a zip's files is a trace. It throws if the file is damaged before that can be told. */
 async function isTrace(bytes: Bytes): Promise<boolean> {
   let text = ''
   try {
@@ -71,6 +71,7 @@ async function isTrace(bytes: Bytes): Promise<boolean> {
     }
   } catch (error) {
     if (!(error instanceof TraceError)) throw error
+    if (error.code === 'DAMAGED_INPUT' && !looksLikeTrace(text)) throw error
   }
   return looksLikeTrace(text.slice(0, PROBE_BYTES))
 }

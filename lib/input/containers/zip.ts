@@ -7,6 +7,8 @@ import { open, unlink } from 'node:fs/promises'
 import type { FileHandle } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { Readable } from 'node:stream'
+import { finished } from 'node:stream/promises'
 import { crc32 } from 'node:zlib'
 import yauzl from 'yauzl'
 import { systemReason, TraceError } from '../../model/errors.js'
@@ -85,13 +87,21 @@ async function chooseTrace(files: readonly ZipFile[], isTrace: IsTrace): Promise
   if (files.length === 1) return files[0]!
   if (files.length === 0) throw new TraceError('NOT_A_TRACE', 'this zip is empty')
   const traces: ZipFile[] = []
-  for (const file of files) if (await isTrace(file.bytes())) traces.push(file)
-  if (traces.length === 1) return traces[0]!
-  throw refusal(
-    traces.length > 1
-      ? `holds ${traces.length} traces: ${namesOf(traces)}`
-      : `holds no ftrace text that can be read: ${namesOf(files)}`,
-  )
+  const damaged: ZipFile[] = []
+  for (const file of files) {
+    try {
+      if (await isTrace(file.bytes())) traces.push(file)
+      // Damage can make a trace look like any other file, and only the checksum at its end then shows it.
+      else await finished(Readable.from(file.bytes()).resume())
+    } catch (error) {
+      if (!(error instanceof TraceError)) throw error
+      if (error.code === 'DAMAGED_INPUT') damaged.push(file)
+    }
+  }
+  if (traces.length > 1) throw refusal(`holds ${traces.length} traces: ${namesOf(traces)}`)
+  if (traces.length + damaged.length === 1) return traces[0] ?? damaged[0]!
+  if (damaged.length > 0) throw refusal(`is damaged in ${namesOf(damaged)}, which may be the trace`, 'DAMAGED_INPUT')
+  throw refusal(`holds no ftrace text that can be read: ${namesOf(files)}`)
 }
 
 async function* unpack(entry: yauzl.Entry, packed: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
@@ -130,6 +140,6 @@ function namesOf(files: readonly ZipFile[]): string {
   return names.join(', ') + (files.length > NAMES_SHOWN ? ', ...' : '')
 }
 
-function refusal(problem: string): TraceError {
-  return new TraceError('NOT_A_TRACE', `this zip ${problem}. Unpack one file: unzip -p FILE NAME | ftrace-stream`)
+function refusal(problem: string, code: TraceError['code'] = 'NOT_A_TRACE'): TraceError {
+  return new TraceError(code, `this zip ${problem}. Unpack one file: unzip -p FILE NAME | ftrace-stream`)
 }
