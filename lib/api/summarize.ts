@@ -1,9 +1,8 @@
 import type { Report } from '../analyze/summary/report.js'
 import { Summarizer } from '../analyze/summary/summarizer.js'
+import { RecordFilter } from '../filter/filter.js'
 import type { LiveTrace } from '../model/live.js'
 import { eachBatch } from '../model/step.js'
-import { recordFilter } from '../pipeline/filter.js'
-import { NoMatchCheck } from '../pipeline/no-match.js'
 import { Pipeline } from '../pipeline/pipeline.js'
 import type { Tracking } from '../pipeline/tracking.js'
 import { fromEvents } from './duplex.js'
@@ -31,8 +30,7 @@ export function trackSummary(
   const { warnings } = pipeline
   const { sort = 'running', top = DEFAULT_TOP, interval, time, live } = settings
   return pipeline.track<Report>(
-    new NoMatchCheck(settings, warnings),
-    new Summarizer({ sort, worstWaits: top, interval, time, passes: recordFilter(settings), warnings, live }),
+    new Summarizer({ sort, worstWaits: top, interval, time, filter: new RecordFilter(settings), warnings, live }),
   )
 }
 

@@ -34,3 +34,10 @@ export function systemReason(error: unknown): string {
 export function usageError(message: string): TraceError {
   return new TraceError('BAD_OPTION', message)
 }
+
+export function needsEvents(): TraceError {
+  return new TraceError(
+    'NOT_A_TRACE',
+    'the input holds finished records, and this needs events. Give the trace itself, or the output of "events"',
+  )
+}

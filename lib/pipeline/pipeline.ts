@@ -2,6 +2,7 @@
 //
 //   bytes -> containers -> lines -> reader -> (merge) -> (reorder) -> tracker -> format -> bytes
 import type { Analysis } from '../analyze/analysis.js'
+import { WindowCheck } from '../filter/window-check.js'
 import type { Source } from '../input/sources.js'
 import type { InputBatch } from '../model/batches.js'
 import { TraceError } from '../model/errors.js'
@@ -12,14 +13,12 @@ import { eachBatch } from '../model/step.js'
 import type { Step } from '../model/step.js'
 import { Warnings } from '../model/warnings.js'
 import { mergeByTime } from './merge.js'
-import { ProcessGrouping } from './process-grouping.js'
 import { feedOf } from './reading.js'
 import type { Feed } from './reading.js'
 import { isRecord } from './record-specs.js'
 import { ReorderStage } from './reorder.js'
 import { join, Stage } from './stage.js'
 import { Tracking } from './tracking.js'
-import { WindowCheck } from './window-check.js'
 
 export interface TextInput {
   /** Several are merged by time. */
@@ -32,7 +31,7 @@ export interface TextInput {
 
 export type Input = TextInput | { readonly batches: AsyncIterable<InputBatch> }
 
-type Settings = RunSettings & Pick<Filters, 'process' | 'time'>
+type Settings = RunSettings & Pick<Filters, 'time'>
 
 /** One run, from an input to one kind of output. */
 export class Pipeline {
@@ -52,14 +51,13 @@ export class Pipeline {
 
   /** `analysis` is usually what `track` gives. An error is thrown only after all the output that the input allowed. */
   async *run<Item, Out>(input: Input, analysis: Step<InputBatch, Item>, format: Step<Item, Out>): AsyncIterable<Out> {
-    const { reorder, strict, live, process, time } = this.#settings
+    const { reorder, strict, live, time } = this.#settings
     const error = new HeldError()
     const { source, stages: reading } = this.#feed(input, error)
     const stages = [
       ...reading,
       ...(reorder ? [new ReorderStage(reorder, error)] : []),
       ...(live ? [new Stage(observedBy(live), error)] : []),
-      ...(process ? [new Stage(new ProcessGrouping(), error)] : []),
       ...(time ? [new Stage(new WindowCheck(time, this.warnings), error)] : []),
       new Stage(analysis, error),
       new Stage(format, error),

@@ -7,6 +7,4 @@ import { ANOMALIES, FAMILY_RECORDS } from '../track/families/index.js'
 
 export const RECORD_SPECS: readonly RecordSpec[] = [...SHARED_RECORDS, ...FAMILY_RECORDS, defineStats(ANOMALIES)]
 export const RECORD_TYPES = RECORD_SPECS.map(({ type }) => type) as readonly RecordType[]
-/** Only an analysis writes these. */
-export const ANALYSIS_TYPES: readonly RecordType[] = ['critical_path', 'stall', 'stall_totals']
 export const isRecord: (row: Readonly<Record<string, unknown>>) => boolean = recordCheck(RECORD_SPECS)

@@ -1,10 +1,10 @@
 // The timeline's two outputs: the page, and the trace-event export.
 import { WorstStalls } from '../analyze/timeline/worst-stalls.js'
+import { Conversion } from '../filter/conversion.js'
 import type { Filters, StallSettings } from '../model/settings.js'
 import { PageWriter } from '../output/page/writer.js'
 import type { PageItem, PageOptions } from '../output/page/writer.js'
 import { TraceEventWriter } from '../output/trace-event/writer.js'
-import { Conversion } from './conversion.js'
 import type { Input, Pipeline } from './pipeline.js'
 
 /** These types pass every filter, because a timeline takes its names and its time unit from them. */

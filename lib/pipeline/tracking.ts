@@ -1,7 +1,7 @@
 // The tracker's stage: one tracker, and the analyses that it serves in the same pass.
 import type { Analysis } from '../analyze/analysis.js'
 import type { InputBatch } from '../model/batches.js'
-import { TraceError } from '../model/errors.js'
+import { needsEvents } from '../model/errors.js'
 import type { RecordType, TraceRecord } from '../model/records.js'
 import type { Step } from '../model/step.js'
 import type { Warnings } from '../model/warnings.js'
@@ -102,11 +102,4 @@ export class Tracking<Item> implements Step<InputBatch, Item[]> {
 
 function typesRead(analyses: readonly Analysis<unknown>[]): RecordType[] | undefined {
   return analyses.every(({ types }) => types) ? analyses.flatMap(({ types }) => types ?? []) : undefined
-}
-
-export function needsEvents(): TraceError {
-  return new TraceError(
-    'NOT_A_TRACE',
-    'the input holds finished records, and this needs events. Give the trace itself, or the output of "events"',
-  )
 }

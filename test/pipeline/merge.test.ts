@@ -2,7 +2,7 @@ import { Readable } from 'node:stream'
 import { constants, gzipSync } from 'node:zlib'
 import t from 'tap'
 import { eachBatch } from '../../lib/model/step.js'
-import { EventSelection } from '../../lib/pipeline/event-selection.js'
+import { EventSelection } from '../../lib/filter/event-selection.js'
 import { Pipeline } from '../../lib/pipeline/pipeline.js'
 import { brief, bytesOf, cli, convert, rowsOf, sample, sw, wakeup } from '../helpers.js'
 

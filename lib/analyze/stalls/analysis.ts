@@ -9,7 +9,7 @@ import type { Activity, Queueing, WakeView, ThreadView } from '../../track/view.
 import type { Analysis } from '../analysis.js'
 import { IdleWaits } from '../idle-waits.js'
 import { isOfHarmonyOs } from '../priorities.js'
-import { ChosenThreads } from '../walk/chosen-threads.js'
+import { ChosenThreads } from '../../filter/chosen-threads.js'
 import { isWait, pendingWake } from '../walk/facts.js'
 import { HistoryKeeper } from '../walk/history-keeper.js'
 import { Counters } from './counters.js'

@@ -1,4 +1,5 @@
 // Records in, reports out: one for each interval of the trace's own clock, if asked, and the totals at the end.
+import type { RecordFilter } from '../../filter/filter.js'
 import type { TimeUnit } from '../../model/events.js'
 import { MAX_DISORDER_NS, MAX_SUMMARY_NAME_BYTES, MAX_SUMMARY_ROWS } from '../../model/limits.js'
 import type { LiveTrace } from '../../model/live.js'
@@ -23,16 +24,10 @@ export interface SummarizerOptions {
   readonly interval: number | undefined
   readonly time: readonly [number, number] | undefined
   /** The shared filters. They are applied here, because names, loss and the trace's extent come from every record. */
-  readonly passes: Filter | undefined
+  readonly filter?: RecordFilter
   readonly live?: LiveTrace
   readonly warnings: Warnings
   readonly limits?: Partial<SummaryLimits>
-}
-
-interface Filter {
-  (record: TraceRecord): boolean
-  /** Takes each batch before it is asked about the records in it. */
-  lookAhead(records: readonly TraceRecord[]): void
 }
 
 interface Interval {
@@ -84,10 +79,9 @@ export class Summarizer implements Analysis<Report> {
   }
 
   /** Gives the intervals that have ended. */
-  *advance(records: readonly TraceRecord[]): Iterable<Report[]> {
-    const { interval, passes } = this.#options
-    passes?.lookAhead(records)
-    for (const record of records) {
+  *advance(records: readonly TraceRecord[], isLast: boolean = false): Iterable<Report[]> {
+    const { interval, filter } = this.#options
+    for (const record of filter?.read(records, isLast) ?? records) {
       if (isClockSyncRecord(record)) continue
       this.#note(record)
       const isChosen = this.#isChosen(record)
@@ -103,7 +97,8 @@ export class Summarizer implements Analysis<Report> {
   }
 
   *end(records: readonly TraceRecord[]): Iterable<Report[]> {
-    yield* this.advance(records)
+    yield* this.advance(records, true)
+    this.#options.filter?.warnIfNoMatch(this.#options.warnings)
     yield [this.#report(this.#totals, 'total', this.#extent.covered())]
   }
 
@@ -128,9 +123,10 @@ export class Summarizer implements Analysis<Report> {
   }
 
   #isChosen(record: TraceRecord): boolean {
-    const { passes } = this.#options
-    // The filter comes first, because it learns the names of processes from the records that it sees.
-    return !passes || passes(record) || ALWAYS_COUNTED.includes(record.type)
+    const { filter } = this.#options
+    return (
+      !filter || filter.passesAll || filter.note(record, filter.passes(record)) || ALWAYS_COUNTED.includes(record.type)
+    )
   }
 
   /** Reports the present interval, if `now` is past it. Intervals without an event are passed over. */

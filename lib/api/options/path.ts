@@ -1,8 +1,8 @@
 // The options of the critical path.
+import { threadFilter } from '../../filter/filter.js'
 import { usageError } from '../../model/errors.js'
 import { PATH_FORMATS } from '../../model/settings.js'
 import type { PathFormat, PathSettings } from '../../model/settings.js'
-import { hasThreadChoice } from '../../model/thread-choice.js'
 import { choice, duration, group, ids, onSwitch, pattern, timeRange } from './kinds.js'
 import type { OptionsOf } from './kinds.js'
 import { RUN_OPTIONS, TRACKING_OPTIONS } from './shared.js'
@@ -47,6 +47,6 @@ const SPELLINGS = {
 /** The rules that involve several options. Its messages name the command's flags or the library's options. */
 export function checkPathSettings(settings: PathSettings, spelling: keyof typeof SPELLINGS): void {
   const { roots, opposites } = SPELLINGS[spelling]
-  if (!hasThreadChoice(settings)) throw usageError(`choose the root threads ${roots}`)
+  if (!threadFilter(settings)) throw usageError(`choose the root threads ${roots}`)
   if (settings.self && settings.followCpu) throw usageError(`${opposites} cannot be used together`)
 }

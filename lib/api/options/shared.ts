@@ -1,7 +1,8 @@
 // The options that several commands and library functions share.
 import type { RecordType } from '../../model/records.js'
 import type { Warning } from '../../model/warnings.js'
-import { ANALYSIS_TYPES, RECORD_TYPES } from '../../pipeline/record-specs.js'
+import { COMMAND_FOR_TYPE } from '../../filter/conversion.js'
+import { RECORD_TYPES } from '../../pipeline/record-specs.js'
 import { choice, duration, group, ids, libraryOnly, list, offSwitch, onSwitch, pattern, timeRange } from './kinds.js'
 import type { OptionsOf } from './kinds.js'
 
@@ -33,7 +34,7 @@ export const EVENT_FILTERS = group(FILTERS, {
 export const RECORD_FILTERS = group(FILTERS, {
   /** Only these record types. */
   type: list<RecordType>(
-    `record types: ${RECORD_TYPES.filter(type => !ANALYSIS_TYPES.includes(type)).join(', ')}`,
+    `record types: ${RECORD_TYPES.filter(type => !COMMAND_FOR_TYPE[type]).join(', ')}`,
     `one of ${RECORD_TYPES.join(', ')}`,
     type => RECORD_TYPES.includes(type as RecordType),
   ),

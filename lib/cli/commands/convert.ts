@@ -1,6 +1,6 @@
 import { RECORD_FILTERS, RUN_OPTIONS, TRACKING_OPTIONS } from '../../api/options/shared.js'
 import { ndjsonFormat } from '../../pipeline/ndjson-format.js'
-import { Conversion } from '../../pipeline/conversion.js'
+import { Conversion } from '../../filter/conversion.js'
 import { Pipeline } from '../../pipeline/pipeline.js'
 import { defineCommand } from '../command.js'
 

@@ -1,7 +1,7 @@
 import { EVENT_FILTERS, RUN_OPTIONS } from '../../api/options/shared.js'
 import { eachBatch } from '../../model/step.js'
 import { encodeRows } from '../../output/ndjson/encoder.js'
-import { EventSelection } from '../../pipeline/event-selection.js'
+import { EventSelection } from '../../filter/event-selection.js'
 import { Pipeline } from '../../pipeline/pipeline.js'
 import { defineCommand } from '../command.js'
 

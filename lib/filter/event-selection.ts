@@ -1,19 +1,19 @@
 // Filters events for `events` and `parseEvents`, in the place of the tracker's stage.
 import type { InputBatch } from '../model/batches.js'
+import { needsEvents } from '../model/errors.js'
 import { isTimed } from '../model/events.js'
 import type { TraceEvent } from '../model/events.js'
 import type { Filters } from '../model/settings.js'
 import type { Step } from '../model/step.js'
 import type { Warnings } from '../model/warnings.js'
 import { eventFilter } from './filter.js'
-import { needsEvents } from './tracking.js'
+import { MatchCheck } from './no-match.js'
 
 export class EventSelection implements Step<InputBatch, TraceEvent[]> {
   readonly #passes: (event: TraceEvent) => boolean
   readonly #isChosenByName: boolean
   readonly #warnings: Warnings
-  #hasDropped: boolean = false
-  #hasMatched: boolean = false
+  readonly #matches = new MatchCheck()
 
   constructor(filters: Filters, warnings: Warnings) {
     this.#passes = eventFilter(filters)
@@ -24,16 +24,16 @@ export class EventSelection implements Step<InputBatch, TraceEvent[]> {
   push(batch: InputBatch): TraceEvent[][] {
     if (batch.kind === 'records') throw needsEvents()
     const kept = batch.events.filter(this.#passes)
-    this.#hasDropped ||= kept.length < batch.events.length
+    if (kept.length < batch.events.length) this.#matches.note(false)
     // Events without a time pass every filter but `event`, so they prove no match.
-    this.#hasMatched ||= kept.some(event => this.#isChosenByName || isTimed(event))
+    if (kept.some(event => this.#isChosenByName || isTimed(event))) this.#matches.note(true)
     // Each event carries the unit, because a later run prints times before it reads `input_stats` at the end.
     if (batch.timeUnit !== 'ticks') return [kept]
     return [kept.map(event => (isTimed(event) ? { ...event, time_unit: 'ticks' } : event))]
   }
 
   end(): [] {
-    if (this.#hasDropped && !this.#hasMatched) this.#warnings.once('NO_MATCH', 'no event passed the filters')
+    this.#matches.warnIfNone(this.#warnings, 'no event passed the filters')
     return []
   }
 }

@@ -1,13 +1,17 @@
-// The plainest analysis: the tracker's own records, through the filters.
+// The analysis behind `convert`: it gives the tracker's own records, filtered.
 import type { Analysis } from '../analyze/analysis.js'
 import type { RecordType, TraceRecord } from '../model/records.js'
 import type { Filters } from '../model/settings.js'
 import type { Warnings } from '../model/warnings.js'
 import { CounterCarry } from './counter-carry.js'
-import { escapesFilters, overlapping, recordFilter } from './filter.js'
-import type { RecordFilter } from './filter.js'
-import { warnOfNoMatch } from './no-match.js'
-import { ANALYSIS_TYPES } from './record-specs.js'
+import { escapesFilters, overlapping, RecordFilter } from './filter.js'
+
+/** The record types that only an analysis writes. */
+export const COMMAND_FOR_TYPE: Partial<Record<RecordType, string>> = {
+  critical_path: 'critical-path',
+  stall: 'explain --json',
+  stall_totals: 'explain --json',
+}
 
 export class Conversion implements Analysis<TraceRecord> {
   readonly types: readonly RecordType[] | undefined
@@ -16,12 +20,10 @@ export class Conversion implements Analysis<TraceRecord> {
   readonly #filters: Filters
   readonly #warnings: Warnings
   readonly #alwaysKept: readonly RecordType[]
-  /** Every filter but `time`. */
-  readonly #passes: RecordFilter | undefined
+  /** Leaves out `time`, because a counter's sample from before the window may still be needed. */
+  readonly #filter: RecordFilter
   readonly #window: { readonly start: number; readonly has: (record: TraceRecord) => boolean } | undefined
   readonly #carry: CounterCarry | undefined
-  #hasDropped: boolean = false
-  #hasMatched: boolean = false
 
   /** Records of the types `alwaysKept` pass every filter. */
   constructor(filters: Filters, warnings: Warnings, alwaysKept: readonly RecordType[] = []) {
@@ -30,40 +32,40 @@ export class Conversion implements Analysis<TraceRecord> {
     this.#alwaysKept = alwaysKept
     this.#filters = filters
     this.#warnings = warnings
-    this.#passes = recordFilter({ ...filters, time: undefined })
+    this.#filter = new RecordFilter(filters, true)
     this.#window = time && { start: time[0], has: overlapping(time) }
     this.#carry = time && new CounterCarry(time[0], warnings)
   }
 
   /** Warns of a `type` that no tracker writes. This does not run for saved records, which may hold any type. */
   start(): undefined {
-    const type = this.#filters.type?.find(wanted => ANALYSIS_TYPES.includes(wanted))
-    const command = type === 'critical_path' ? 'critical-path' : 'explain --json'
-    if (type) this.#warnings.once('IGNORED_OPTION', `${type} records come only from "${command}"`)
+    const type = this.#filters.type?.find(wanted => wanted in COMMAND_FOR_TYPE)
+    if (type) this.#warnings.once('IGNORED_OPTION', `${type} records come only from "${COMMAND_FOR_TYPE[type]}"`)
   }
 
-  advance(records: TraceRecord[]): TraceRecord[][] {
-    if (!this.#passes && !this.#window) return [records]
-    this.#passes?.lookAhead(records)
+  advance(records: TraceRecord[], isLast: boolean = false): TraceRecord[][] {
+    if (this.#filter.passesAll) return [records]
     const kept: TraceRecord[] = []
-    for (const record of records) {
-      if (this.#carry?.isDueBefore(record)) for (const sample of this.#carry.take()) kept.push(sample)
-      if (this.#keeps(record) || this.#alwaysKept.includes(record.type)) kept.push(record)
-      else this.#hasDropped = true
+    for (const record of this.#filter.read(records, isLast)) {
+      if (this.#carry?.isDueBefore(record)) for (const sample of this.#carriedSamples()) kept.push(sample)
+      const isKept = this.#alwaysKept.includes(record.type) || this.#filter.note(record, this.#keeps(record))
+      if (isKept) kept.push(record)
     }
-    this.#hasMatched ||= !kept.every(record => escapesFilters(record) || this.#alwaysKept.includes(record.type))
     return [kept]
   }
 
   end(records: TraceRecord[]): TraceRecord[][] {
-    const last = this.advance(records)
-    const samples = this.#carry?.take() ?? []
-    if (this.#hasDropped && !this.#hasMatched && samples.length === 0) warnOfNoMatch(this.#filters, this.#warnings)
-    return [...last, samples]
+    const last = [...this.advance(records, true), this.#carriedSamples()]
+    this.#filter.warnIfNoMatch(this.#warnings)
+    return last
+  }
+
+  #carriedSamples(): TraceRecord[] {
+    return this.#carry?.take().filter(sample => this.#filter.note(sample, true)) ?? []
   }
 
   #keeps(record: TraceRecord): boolean {
-    if (this.#passes?.(record) === false) return false
+    if (!this.#filter.passes(record)) return false
     if (!this.#window || escapesFilters(record) || this.#window.has(record)) return true
     if (record.type === 'counter' && record.ts < this.#window.start) this.#carry?.keep(record)
     return false

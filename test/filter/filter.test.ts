@@ -3,8 +3,8 @@ import fc from 'fast-check'
 import t from 'tap'
 import { readRecords } from '../../lib/index.js'
 import { Warnings } from '../../lib/model/warnings.js'
-import { CounterCarry } from '../../lib/pipeline/counter-carry.js'
-import { eventFilter } from '../../lib/pipeline/filter.js'
+import { CounterCarry } from '../../lib/filter/counter-carry.js'
+import { eventFilter } from '../../lib/filter/filter.js'
 import { RECORD_TYPES } from '../../lib/pipeline/record-specs.js'
 import {
   brief,
@@ -205,5 +205,22 @@ await t.test('a clock marker at time zero does not hide that a window is outside
       const { warnings } = await convert(form, { time: [1e9, 2e9] })
       t.match(warnings.find(({ code }) => code === 'NO_MATCH').message, /which runs from 812.400000 /)
     }
+  }
+})
+
+await t.test("a package's whole name finds a process that is known only by the last 15 bytes of it", async t => {
+  const trace = TWO_APPS.map(text => text.replaceAll('t10', 's.nexuslauncher').replaceAll('t20', 'launcher'))
+  const events = await eventsOf(trace)
+  const table = {
+    'com.google.android.apps.nexuslauncher': [10, 11],
+    '^(org\\.notes|com\\.google\\.android\\.apps\\.nexuslauncher)$': [10, 11],
+    'com.google.android.apps.nexuslauncher2': [],
+    'com.android.example.launcher': [],
+    '^(?!launcher|s|com.google.android.apps.nexuslauncher)': [],
+  }
+  for (const [process, tids] of Object.entries(table)) {
+    const { records } = await convert(trace, { process, type: 'sched_slice' })
+    const chosen = events.filter(eventFilter({ process: new RegExp(process) })).flatMap(({ tid }) => tid ?? [])
+    t.strictSame([records.map(({ tid }) => tid), [...new Set(chosen)]], [tids, tids], process)
   }
 })

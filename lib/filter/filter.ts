@@ -2,18 +2,17 @@
 import type { Filters } from '../model/settings.js'
 import { findEventKind } from '../parse/events/index.js'
 import type { TraceEvent } from '../model/events.js'
-import type { TraceRecord } from '../model/records.js'
-import { ProcessesOfEvents, ProcessesOfRecords } from './process-filter.js'
+import type { RecordType, TraceRecord } from '../model/records.js'
+import type { Warnings } from '../model/warnings.js'
+import { MatchCheck } from './no-match.js'
+import { ChosenProcesses } from './processes.js'
+import type { InProcess } from './processes.js'
 
-/** The keys that filters look at. Each record and event has some of them. */
-interface Filterable {
+/** The keys that filters look at. Each record, event and thread has some of them. */
+interface Filterable extends InProcess {
   type?: string
   ts?: number
   dur?: number
-  tid?: number
-  pid?: number
-  upid?: number
-  writer_pid?: number
   comm?: string
   name?: string
   cpu?: number
@@ -23,6 +22,7 @@ interface Filterable {
 }
 
 type Test = (row: Filterable) => boolean
+export type ThreadTest = (thread: Omit<Filterable, 'state'>) => boolean
 
 function oneOf(key: 'tid' | 'cpu', values: readonly number[]): Test {
   const wanted = new Set<number | undefined>(values)
@@ -45,7 +45,8 @@ export function overlapping([start, end]: readonly [number, number]): Test {
   return ({ ts, dur = 0 }) => ts !== undefined && ts <= end && (ts >= start || ts + dur > start)
 }
 
-function allOf(filters: Filters, processes: { has: Test } | undefined): Test | undefined {
+/** Undefined if no filter is given. */
+function allOf(filters: Filters, processes: ChosenProcesses | undefined): Test | undefined {
   const { tid, pid, comm, name, cpu, state, minDur, time, idle, live } = filters
   const isChild = live?.isChild
   const tests: Test[] = []
@@ -63,24 +64,47 @@ function allOf(filters: Filters, processes: { has: Test } | undefined): Test | u
   return tests.length === 0 ? undefined : row => tests.every(test => test(row))
 }
 
-/** Call it with every `process` record, in order: it learns the names for `--process` from them. */
-export interface RecordFilter {
-  (record: TraceRecord): boolean
-  /** Call this with each batch, before testing the records in it. */
-  lookAhead(records: readonly TraceRecord[]): void
+/** For analyses, where the filters choose threads. Undefined if they choose all. */
+export function threadFilter({ tid, pid, comm, process, live }: Filters): ThreadTest | undefined {
+  return allOf({ tid, pid, comm, live }, process && new ChosenProcesses(process))
 }
 
-/** Undefined if every record passes. */
-export function recordFilter(filters: Filters): RecordFilter | undefined {
-  const processes = filters.process && new ProcessesOfRecords(filters.process)
-  const test = allOf(filters, processes)
-  const types = filters.type && new Set<string>(filters.type)
-  if (!test && !types) return undefined
-  const passes = (record: TraceRecord): boolean => {
-    if (record.type === 'process') processes?.note(record)
-    return (types?.has(record.type) ?? true) && (escapesFilters(record) || (test?.(record) ?? true))
+export class RecordFilter {
+  readonly passesAll: boolean
+  readonly #matches = new MatchCheck()
+  readonly #processes: ChosenProcesses | undefined
+  readonly #types: ReadonlySet<RecordType> | undefined
+  readonly #test: Test | undefined
+  readonly #canBeMistaken: boolean
+
+  /** With `leavesOutTime`, the caller applies the time window itself. */
+  constructor(filters: Filters, leavesOutTime: boolean = false) {
+    const { type, process, time } = filters
+    this.#processes = process && new ChosenProcesses(process)
+    this.#types = type && new Set(type)
+    this.#test = allOf(leavesOutTime ? { ...filters, time: undefined } : filters, this.#processes)
+    this.passesAll = !this.#test && !time && !type
+    // A wrong `type` is refused at the start, and an empty `--type lost` is good news.
+    this.#canBeMistaken = (this.#test ?? time) !== undefined && !type?.every(one => escapesFilters({ type: one }))
   }
-  return Object.assign(passes, { lookAhead: (records: readonly TraceRecord[]) => processes?.lookAhead(records) })
+
+  /** Every batch must pass through here, which learns the names of processes. Test each record as it is yielded. */
+  read(records: readonly TraceRecord[], isLast: boolean): Iterable<TraceRecord> {
+    return this.#processes?.learnFromRecords(records, isLast) ?? records
+  }
+
+  passes(record: TraceRecord): boolean {
+    return (this.#types?.has(record.type) ?? true) && (escapesFilters(record) || (this.#test?.(record) ?? true))
+  }
+
+  /** Takes the final answer for a record, for `warnIfNoMatch`, and returns it. */
+  note(record: TraceRecord, isKept: boolean): boolean {
+    return isKept && escapesFilters(record) ? true : this.#matches.note(isKept)
+  }
+
+  warnIfNoMatch(warnings: Warnings): void {
+    if (this.#canBeMistaken) this.#matches.warnIfNone(warnings, 'no record passed the filters')
+  }
 }
 
 /** Notices of loss and the final counts pass every filter but `type`. */
@@ -90,11 +114,11 @@ export function escapesFilters({ type }: Pick<TraceRecord, 'type'>): boolean {
 
 /** An event without a parser is chosen by its own name, or as `other`. */
 export function eventFilter(filters: Filters): (event: TraceEvent) => boolean {
-  const processes = filters.process && new ProcessesOfEvents(filters.process)
+  const processes = filters.process && new ChosenProcesses(filters.process)
   const test = allOf(filters, processes)
   const names = filters.event && new Set(filters.event.map(eventNameOf))
   return event => {
-    processes?.note(event)
+    processes?.learnFromEvent(event)
     if (names && !names.has(event.event) && !(event.event === 'other' && names.has(event.name))) return false
     return !('ts' in event) || (test?.(event) ?? true)
   }

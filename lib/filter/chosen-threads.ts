@@ -1,26 +1,35 @@
 // The threads whose time is explained, and what to say if none turns up.
-import type { Filters } from '../../model/settings.js'
-import { choosesThread, hasThreadChoice } from '../../model/thread-choice.js'
-import type { Warnings } from '../../model/warnings.js'
-import type { ThreadView } from '../../track/view.js'
+import type { Filters } from '../model/settings.js'
+import type { Warnings } from '../model/warnings.js'
+import type { ThreadView } from '../track/view.js'
+import { threadFilter } from './filter.js'
+import type { ThreadTest } from './filter.js'
+import { MatchCheck } from './no-match.js'
 
 const THREADS_SUGGESTED = 5
 
 export class ChosenThreads {
-  hasSeenOne: boolean = false
   readonly #choice: Filters
+  readonly #passes: ThreadTest | undefined
+  readonly #matches = new MatchCheck()
   readonly #runTimes = new WeakMap<ThreadView, number>()
   #busiest: ThreadView[] = []
 
   constructor(choice: Filters) {
     this.#choice = choice
+    this.#passes = threadFilter(choice)
+    // A choice of threads gets its warning even if the trace has none.
+    if (this.#passes) this.#matches.note(false)
   }
 
-  /** Asked anew each time, since a thread's name and process can be learnt late. */
+  get hasSeenOne(): boolean {
+    return this.#matches.hasMatched
+  }
+
+  /** Ask again each time, since a thread's name and process can be learnt late. */
   has(thread: ThreadView): boolean {
-    if (thread.utid === 0 || !choosesThread(this.#choice, thread) || this.#choice.live?.isOwn(thread)) return false
-    this.hasSeenOne = true
-    return true
+    if (thread.utid === 0 || this.#passes?.(thread) === false || this.#choice.live?.isOwn(thread)) return false
+    return this.#matches.note(true)
   }
 
   noteRun(thread: ThreadView, dur: number): void {
@@ -36,13 +45,12 @@ export class ChosenThreads {
 
   warnIfNone(threads: Iterable<ThreadView>, warnings: Warnings): void {
     for (const thread of threads) this.has(thread)
-    if (this.hasSeenOne || !hasThreadChoice(this.#choice)) return
     const busiest = this.#busiest.map(({ comm, tid, pid, process }) => {
       const name = this.#choice.process && process?.name ? `, process ${process.name}` : ''
       return `${comm ?? '?'} (tid ${tid}${pid === undefined ? '' : `, pid ${pid}`}${name})`
     })
     const hint = busiest.length > 0 ? `. The busiest are: ${busiest.join(', ')}` : ''
-    warnings.once('ROOT_NOT_FOUND', `no thread matches ${describeChoice(this.#choice)}${hint}`)
+    this.#matches.warnIfNone(warnings, `no thread matches ${describeChoice(this.#choice)}${hint}`, 'ROOT_NOT_FOUND')
   }
 }
 
