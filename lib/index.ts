@@ -5,21 +5,15 @@ export type { Options } from './api/options/shared.js'
 export type { PathOptions, PathOutputOptions } from './api/options/path.js'
 export type { SummaryOptions } from './api/options/summary.js'
 export type { PathFormat } from './model/settings.js'
-export type { KernelArgs, KernelEventName } from './parse/events/index.js'
+export type { FieldEventName, KernelArgs, KernelEventName } from './parse/events/index.js'
+export type { Context, EventPrefix, InputStatsEvent, LostEvent, ProcessDumpEvent, TimeUnit } from './model/events.js'
 export type {
-  Context,
   EventFields,
-  EventPrefix,
   FieldEvent,
-  FieldEventName,
-  InputStatsEvent,
-  KernelEvent,
-  LostEvent,
   OtherEvent,
-  ProcessDumpEvent,
-  TimeUnit,
-  TraceEvent,
-} from './model/events.js'
+  WrittenEvent as TraceEvent,
+  WrittenKernelEvent as KernelEvent,
+} from './model/written-events.js'
 export type { MarkerArgs, MarkerPhase } from './parse/events/markers.js'
 export { parseEvents, toNdjson, trackSpans } from './api/streams.js'
 export { readRecords } from './api/read-records.js'

@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs'
 import { Readable } from 'node:stream'
 import { parseEvents, toNdjson } from '../lib/index.js'
 import { Warnings } from '../lib/model/warnings.js'
+import { checkEvent } from '../lib/parse/check-event.js'
 import { Tracker } from '../lib/track/tracker.js'
 
 export const SEEDED = { seed: 20261225, numRuns: 60 }
@@ -100,7 +101,7 @@ export async function convert(input, options = {}, sizes = [Infinity]) {
 export async function track(input, options = {}) {
   const warnings = []
   const tracker = new Tracker({ ...options, warnings: new Warnings(warning => warnings.push(warning)) })
-  for (const event of await eventsOf(input)) tracker.push(event)
+  for (const event of await eventsOf(input)) tracker.push(checkEvent(event))
   tracker.end()
   return findings(tracker.takeRecords(), warnings)
 }

@@ -1,5 +1,5 @@
 // The library's streams for events and records.
-import type { TraceEvent } from '../model/events.js'
+import type { WrittenEvent as TraceEvent } from '../model/written-events.js'
 import type { RecordOfType, RecordType, TraceRecord } from '../model/records.js'
 import { ndjsonFormat } from '../pipeline/ndjson-format.js'
 import { Conversion } from '../filter/conversion.js'

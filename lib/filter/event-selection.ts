@@ -6,10 +6,12 @@ import type { TraceEvent } from '../model/events.js'
 import type { Filters } from '../model/settings.js'
 import type { Step } from '../model/step.js'
 import type { Warnings } from '../model/warnings.js'
+import { writtenEvent } from '../model/written-events.js'
+import type { WrittenEvent } from '../model/written-events.js'
 import { eventFilter } from './filter.js'
 import { MatchCheck } from './no-match.js'
 
-export class EventSelection implements Step<InputBatch, TraceEvent[]> {
+export class EventSelection implements Step<InputBatch, WrittenEvent[]> {
   readonly #passes: (event: TraceEvent) => boolean
   readonly #isChosenByName: boolean
   readonly #warnings: Warnings
@@ -21,15 +23,15 @@ export class EventSelection implements Step<InputBatch, TraceEvent[]> {
     this.#warnings = warnings
   }
 
-  push(batch: InputBatch): TraceEvent[][] {
+  push(batch: InputBatch): WrittenEvent[][] {
     if (batch.kind === 'records') throw needsEvents()
     const kept = batch.events.filter(this.#passes)
     if (kept.length < batch.events.length) this.#matches.note(false)
     // Events without a time pass every filter but `event`, so they prove no match.
     if (kept.some(event => this.#isChosenByName || isTimed(event))) this.#matches.note(true)
     // Each event carries the unit, because a later run prints times before it reads `input_stats` at the end.
-    if (batch.timeUnit !== 'ticks') return [kept]
-    return [kept.map(event => (isTimed(event) ? { ...event, time_unit: 'ticks' } : event))]
+    if (batch.timeUnit !== 'ticks') return [kept.map(writtenEvent)]
+    return [kept.map(event => writtenEvent(isTimed(event) ? { ...event, time_unit: 'ticks' } : event))]
   }
 
   end(): [] {

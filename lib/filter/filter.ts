@@ -119,7 +119,8 @@ export function eventFilter(filters: Filters): (event: TraceEvent) => boolean {
   const names = filters.event && new Set(filters.event.map(eventNameOf))
   return event => {
     processes?.learnFromEvent(event)
-    if (names && !names.has(event.event) && !(event.event === 'other' && names.has(event.name))) return false
+    const printed = 'ts' in event ? event.printed : undefined
+    if (names && !(printed ? names.has('other') || names.has(printed.name) : names.has(event.event))) return false
     return !('ts' in event) || (test?.(event) ?? true)
   }
 }

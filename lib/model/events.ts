@@ -1,7 +1,8 @@
-import type { EventFields, EventKind, FieldEventName, KernelArgs, KernelEventName } from '../parse/events/index.js'
+// Events as the stages pass them on. written-events.ts has the form that users get.
+import type { EventName, KernelArgs } from '../parse/events/index.js'
 import type { MarkerArgs } from '../parse/events/markers.js'
 
-export type { EventFields, FieldEventName, KernelEventName, MarkerArgs }
+export type { EventName, KernelArgs, MarkerArgs }
 
 export type Context = 'task' | 'hardirq' | 'softirq' | 'nmi'
 export type TimeUnit = 'ns' | 'ticks'
@@ -22,27 +23,25 @@ export interface EventPrefix extends Task {
   time_unit?: 'ticks'
 }
 
-/** An event that has a parser. `KernelEvent<'sched_switch'>` is one kind, and `KernelEvent` is any. */
-export type KernelEvent<Name extends KernelEventName = KernelEventName> = {
-  [Key in Name]: EventPrefix & { event: Key; args: KernelArgs<Key> }
-}[Name]
-
-export interface OtherEvent extends EventPrefix {
-  event: 'other'
-  name: string
-  text: string
-  args: Record<string, string>
-  /** Typed values, if the event has a parser and its payload parses. */
-  fields?: object
+/** An event as its line had it. Only the events that are written as `other` keep this. */
+export interface Printed {
+  readonly name: string
+  /** The payload. It is empty, as are `args`, in a run that writes no events. */
+  readonly text: string
+  /** The payload's `key=value` pairs. */
+  readonly args: Record<string, string>
 }
 
-/** An `other` event with typed values. `FieldEvent<'sched_migrate_task'>` is one kind, and `FieldEvent` is any. */
-export type FieldEvent<Name extends FieldEventName = FieldEventName> = {
-  [Key in Name]: OtherEvent & { name: Key; fields: EventFields<Key> }
+/** An event whose payload has been parsed. `KernelEvent<'sched_switch'>` is one kind, and `KernelEvent` is any. */
+export type KernelEvent<Name extends EventName = EventName> = {
+  [Key in Name]: EventPrefix & { event: Key; args: KernelArgs<Key>; printed?: Printed }
 }[Name]
 
-/** A marker such as `B|11|draw` that a driver prints under a tracepoint's own name. */
-export type TracepointMarker = OtherEvent & { fields: MarkerArgs }
+export interface UnparsedEvent extends EventPrefix {
+  event: 'other'
+  args: undefined
+  printed: Printed
+}
 
 /** A LOST, DROPPED or "buffer started" line. It has no time of its own. */
 export interface LostEvent {
@@ -63,8 +62,9 @@ export interface InputStatsEvent {
   args: { lines: number; events: number; bad_lines: number; time_unit: TimeUnit }
 }
 
-export type TimedEvent = KernelEvent | OtherEvent
-export type TraceEvent = TimedEvent | LostEvent | ProcessDumpEvent | InputStatsEvent
+export type TimedEvent = KernelEvent | UnparsedEvent
+export type UntimedEvent = LostEvent | ProcessDumpEvent | InputStatsEvent
+export type TraceEvent = TimedEvent | UntimedEvent
 
 /** HarmonyOS gives each CPU's idle task this name, and a tid of its own in prefixes. */
 export function isHarmonyOsIdle(comm: string | undefined): boolean {
@@ -80,44 +80,18 @@ export function isClockSync(event: TraceEvent): boolean {
   return event.event === 'tracing_mark_write' && event.args.phase === 'clock_sync'
 }
 
-/** trace-cmd and perf name an event for each syscall. All of those share one parser and one route, under this name. */
-export function wildcardOf(name: string): FieldEventName | undefined {
-  if (!name.startsWith('sys_e')) return undefined
-  return name.startsWith('sys_enter_') ? 'sys_enter_*' : name.startsWith('sys_exit_') ? 'sys_exit_*' : undefined
-}
-
-export function isStackFrame(event: { event: string; name?: string }): event is OtherEvent & { name: 'stack_frame' } {
-  return event.event === 'other' && event.name === 'stack_frame'
-}
-
-export function isTracepointMarker(event: OtherEvent): event is TracepointMarker {
-  return event.fields !== undefined && 'phase' in event.fields
-}
-
-export function kernelEvent(
-  kind: EventKind,
+/** `args` are undefined if the payload did not parse, which only an event with `printed` may be. */
+export function timedEvent(
+  kind: Pick<TimedEvent, 'event'>,
   ts: number,
   cpu: number,
   task: Omit<Task, 'cpu'>,
   context: Context | undefined,
-  args: object,
-): KernelEvent {
+  args: object | undefined,
+  printed?: Printed,
+): TimedEvent {
   const { tid, pid, comm } = task
-  return { event: kind.event, ts, cpu, tid, pid, comm, context, args } as KernelEvent
-}
-
-export function otherEvent(
-  name: string,
-  ts: number,
-  cpu: number,
-  task: Omit<Task, 'cpu'>,
-  context: Context | undefined,
-  text: string,
-  args: Record<string, string>,
-  fields: object | undefined,
-): OtherEvent {
-  const { tid, pid, comm } = task
-  return { event: 'other', ts, cpu, tid, pid, comm, context, name, text, args, fields }
+  return { event: args ? kind.event : 'other', ts, cpu, tid, pid, comm, context, args, printed } as TimedEvent
 }
 
 /** The counts of several inputs together. */

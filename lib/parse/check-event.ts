@@ -1,8 +1,8 @@
 // Events that come as objects, from NDJSON or from a library user, are checked before a tracker sees them.
 import { MAX_CPUS, MAX_JSON_DEPTH } from '../model/limits.js'
 import { isCount } from '../model/record-check.js'
-import { findEventKind, findFieldParser } from './events/index.js'
-import { kernelEvent, otherEvent } from '../model/events.js'
+import { findEventKind, findOtherKind } from './events/index.js'
+import { timedEvent } from '../model/events.js'
 import type { Context, Task, TimedEvent, TraceEvent } from '../model/events.js'
 import { isId, isString } from './fields.js'
 
@@ -63,7 +63,7 @@ function checkTimedEvent(name: string, given: Values, args: Values): TimedEvent 
   const kind = findEventKind(name)
   if (kind) {
     const checked = kind.spec.check(args)
-    return checked && kernelEvent(kind, ts, task.cpu, task, context, checked)
+    return checked && timedEvent(kind, ts, task.cpu, task, context, checked)
   }
   if (!isShallow(args)) return undefined
   // An event that this version has no parser for is kept, like one in text.
@@ -73,11 +73,12 @@ function checkTimedEvent(name: string, given: Values, args: Values): TimedEvent 
   ])
   const ownName = name === 'other' ? (textOf(given.name) ?? 'unknown') : name
   const text = textOf(given.text) ?? ''
-  const { spec } = findFieldParser(ownName)
+  const otherKind = findOtherKind(ownName)
+  const { spec } = otherKind
   // Earlier releases saved no `fields`, and a program may write the event under its own name, with typed `args`.
   const fields =
     (isObject(given.fields) ? spec.check(given.fields) : undefined) ??
     spec.parse(text) ??
     (name === 'other' ? undefined : spec.check(args))
-  return otherEvent(ownName, ts, task.cpu, task, context, text, Object.fromEntries(pairs), fields)
+  return timedEvent(otherKind, ts, cpu, task, context, fields, { name: ownName, text, args: Object.fromEntries(pairs) })
 }

@@ -1,8 +1,8 @@
 // The general parser for one line of text. The fast scanner must give the same events.
-import { kernelEvent, otherEvent } from '../model/events.js'
-import type { EventPrefix, OtherEvent, TimedEvent } from '../model/events.js'
+import { timedEvent } from '../model/events.js'
+import type { EventPrefix, TimedEvent } from '../model/events.js'
 import type { Body } from './body.js'
-import { findEventKind, findFieldParser } from './events/index.js'
+import { findEventKind, findOtherKind } from './events/index.js'
 import { withoutPasteMarks, withoutPrintkPrefix } from './framing.js'
 import { readUnknownPairs } from './payload.js'
 
@@ -16,7 +16,7 @@ export function eventOf(prefix: EventPrefix, { name, payload, fieldText }: Body)
   const kind = findEventKind(name)
   if (!kind) return otherEventOf(prefix, name, payload, readUnknownPairs(payload), fieldText)
   const args = kind.spec.parse(payload)
-  return args && kernelEvent(kind, prefix.ts, prefix.cpu, prefix, prefix.context, args)
+  return args && timedEvent(kind, prefix.ts, prefix.cpu, prefix, prefix.context, args)
 }
 
 export function otherEventOf(
@@ -25,15 +25,8 @@ export function otherEventOf(
   text: string,
   args: Record<string, string> = {},
   fieldText: string = text,
-): OtherEvent {
-  return otherEvent(
-    name,
-    prefix.ts,
-    prefix.cpu,
-    prefix,
-    prefix.context,
-    text,
-    args,
-    findFieldParser(name).spec.parse(fieldText),
-  )
+): TimedEvent {
+  const kind = findOtherKind(name)
+  const printed = { name, text, args }
+  return timedEvent(kind, prefix.ts, prefix.cpu, prefix, prefix.context, kind.spec.parse(fieldText), printed)
 }

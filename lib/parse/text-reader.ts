@@ -187,7 +187,7 @@ export class TextReader {
     const last = this.#lastEvent
     const frame = parseStackFrame(text)
     if (last && frame !== undefined) this.#emit(otherEventOf(last, 'stack_frame', frame))
-    else if (last?.event === 'other' && isRestOfPayload(line)) {
+    else if (last?.printed && isRestOfPayload(line)) {
       this.#emit(otherEventOf(last, 'continuation', line.text))
     } else if (mayStartName(line)) this.#nameStart = line
     else this.#log.badLines.add(line.number, line.text)

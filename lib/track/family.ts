@@ -1,5 +1,5 @@
 // What a family of trackers is: one class that says what it writes and needs, and handles its own events.
-import type { FieldEvent, FieldEventName, KernelEvent, KernelEventName } from '../model/events.js'
+import type { EventName, KernelEvent } from '../model/events.js'
 import type { RecordSpec } from '../model/record-spec.js'
 import type { Incomplete } from '../model/records.js'
 import type { Threads } from './identity/threads.js'
@@ -30,21 +30,13 @@ export interface Family {
   new (core: Core): FamilyTracker
 }
 
-type EventName = KernelEventName | FieldEventName
-/** An `other` event reaches its handler only if it has `fields`. */
-type EventNamed<Name> = Name extends KernelEventName
-  ? KernelEvent<Name>
-  : Name extends FieldEventName
-    ? FieldEvent<Name>
-    : never
-
 /** `actor` is the thread in whose time the event happened. In an interrupt, that is a bystander. */
 export type CpuHandlers = {
-  readonly [Name in EventName]?: (event: EventNamed<Name>, cpu: Cpu, actor: Thread | undefined) => void
+  readonly [Name in EventName]?: (event: KernelEvent<Name>, cpu: Cpu, actor: Thread | undefined) => void
 }
 
 export type ThreadHandlers = {
-  readonly [Name in EventName]?: (event: EventNamed<Name>, actor: Thread, cpu: Cpu) => void
+  readonly [Name in EventName]?: (event: KernelEvent<Name>, actor: Thread, cpu: Cpu) => void
 }
 
 export interface FamilyTracker {

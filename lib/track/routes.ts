@@ -1,5 +1,4 @@
 // Which handlers each event goes to.
-import { isTracepointMarker, wildcardOf } from '../model/events.js'
 import type { TimedEvent } from '../model/events.js'
 import type { FamilyTracker } from './family.js'
 import type { Cpu, Thread } from './model.js'
@@ -20,15 +19,7 @@ export class Routes {
   }
 
   send(event: TimedEvent, cpu: Cpu, actor: Thread | undefined): void {
-    if (event.event !== 'other') return this.#sendAs(event.event, event, cpu, actor)
-    if (!event.fields) return
-    if (!isTracepointMarker(event)) return this.#sendAs(wildcardOf(event.name) ?? event.name, event, cpu, actor)
-    const { ts, tid, pid, comm, context, fields: args } = event
-    this.send({ event: 'tracing_mark_write', ts, cpu: cpu.id, tid, pid, comm, context, args }, cpu, actor)
-  }
-
-  #sendAs(name: string, event: TimedEvent, cpu: Cpu, actor: Thread | undefined): void {
-    const entry = this.#byName.get(name)
+    const entry = this.#byName.get(event.event)
     if (!entry) return
     entry.isSeen = true
     entry.route(event, cpu, actor)

@@ -123,5 +123,5 @@ const LINES_WITHOUT_PREFIX: ReadonlySet<string> = new Set(['stack_frame', 'kerne
 
 /** Whether `event` is a further line of `first`, and only copies its timestamp. */
 function isPartOf(first: TimedEvent, event: TraceEvent): boolean {
-  return event.event === 'other' && event.ts === first.ts && LINES_WITHOUT_PREFIX.has(event.name)
+  return 'ts' in event && event.ts === first.ts && LINES_WITHOUT_PREFIX.has(event.printed?.name ?? '')
 }

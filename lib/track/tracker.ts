@@ -1,5 +1,5 @@
 // Typed events in, records out. This file only sets the trackers up, and routes each event to those that handle it.
-import { isClockSync, isStackFrame } from '../model/events.js'
+import { isClockSync } from '../model/events.js'
 import type { TimedEvent, TimeUnit } from '../model/events.js'
 import { TRACKER_LIMITS } from '../model/limits.js'
 import type { TrackerLimits } from '../model/limits.js'
@@ -79,7 +79,7 @@ export class Tracker {
   /** Events must have passed a `TimeScreen`. */
   push(event: ScreenedEvent): void {
     const { trace, threads } = this.#core
-    if (trace.afterFrames && !isStackFrame(event)) trace.afterFrames()
+    if (trace.afterFrames && event.event !== 'stack_frame') trace.afterFrames()
     switch (event.event) {
       case 'lost':
         return this.#clock.onLost(event)

@@ -38,8 +38,8 @@ function compareScanners(block) {
   const fast = scanAll(createScanner(true), block)
   for (const [index, event] of fast) assert.deepEqual(event, plain.get(index))
   for (const [index, event] of scanAll(createScanner(false), block)) {
-    const unneeded = event.event === 'other' ? { text: '', args: {} } : {}
-    assert.deepEqual({ ...event, ...unneeded }, { ...plain.get(index), ...unneeded })
+    const unneeded = { printed: event.printed?.name }
+    assert.deepEqual({ ...event, ...unneeded }, { ...plain.get(index), printed: plain.get(index).printed?.name })
   }
   return fast.size
 }

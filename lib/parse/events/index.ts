@@ -1,5 +1,4 @@
 // Every event that has a parser.
-import { wildcardOf } from '../../model/events.js'
 import { BINDER_EVENTS } from './binder.js'
 import { BLOCK_EVENTS } from './block.js'
 import { FUNCTION_GRAPH_EVENTS } from './function-graph.js'
@@ -7,13 +6,13 @@ import { IRQ_EVENTS, VECTOR_EVENTS } from './irq.js'
 import { DRIVER_MARKER, isMarkerWriter, MARKER, PRINTED_MARKER, PRINTK_MARKER, TRACEPOINT_MARKER } from './markers.js'
 import type { EventSpec } from '../payload.js'
 import { POWER_EVENTS } from './power.js'
-import { SCHED_EVENTS, SCHED_FIELD_EVENTS } from './sched.js'
+import { SCHED_EVENTS, LATER_SCHED_EVENTS } from './sched.js'
 import { STACK_EVENTS } from './stacks.js'
 import { SYSCALL_EVENTS } from './syscalls.js'
 import { TASK_EVENTS } from './task.js'
 
-/** Events that have their own `event` and typed `args`. This list is closed: a new parser goes in the next one. */
-const SPECS = {
+/** The events of 0.1.0, which are written under their own names. A new parser goes in the next list. */
+const FIRST_SPECS = {
   ...SCHED_EVENTS,
   ...TASK_EVENTS,
   ...BINDER_EVENTS,
@@ -22,9 +21,9 @@ const SPECS = {
   tracing_mark_write: MARKER,
 }
 
-/** Events that stay `other`, because programs match on that. Their typed values are in `fields`. */
-const FIELD_SPECS = {
-  ...SCHED_FIELD_EVENTS,
+/** These are written as `other`, as they were before they had a parser. */
+const LATER_SPECS = {
+  ...LATER_SCHED_EVENTS,
   ...BLOCK_EVENTS,
   ...VECTOR_EVENTS,
   ...STACK_EVENTS,
@@ -32,55 +31,55 @@ const FIELD_SPECS = {
   ...FUNCTION_GRAPH_EVENTS,
 }
 
-type ValuesOf<Spec> = Spec extends EventSpec<infer Values> ? Values : never
+type Specs = typeof FIRST_SPECS & typeof LATER_SPECS
 
-export type KernelEventName = keyof typeof SPECS
-export type KernelArgs<Name extends KernelEventName> = ValuesOf<(typeof SPECS)[Name]>
-export type FieldEventName = keyof typeof FIELD_SPECS
-export type EventFields<Name extends FieldEventName> = ValuesOf<(typeof FIELD_SPECS)[Name]>
+export type KernelEventName = keyof typeof FIRST_SPECS
+export type FieldEventName = keyof typeof LATER_SPECS
+export type EventName = keyof Specs
+export type KernelArgs<Name extends EventName> = Specs[Name] extends EventSpec<infer Values> ? Values : never
 
-export interface PayloadParser {
+export interface EventKind {
+  readonly event: EventName
   readonly spec: EventSpec
   /** A small number for caches, shared by the events that share a spec. */
   readonly id: number
 }
 
-export interface EventKind extends PayloadParser {
-  readonly event: KernelEventName
-}
-
 const ids = new Map<EventSpec, number>()
 
-function parserOf(spec: EventSpec): PayloadParser {
+function kindOf(event: string, spec: EventSpec): EventKind {
   const id = ids.get(spec) ?? ids.size + 1
   ids.set(spec, id)
-  return { spec, id }
+  return { event: event as EventName, spec, id }
 }
 
-const kindOf = (event: string, spec: EventSpec): EventKind => ({ event: event as KernelEventName, ...parserOf(spec) })
+const markerKind = (spec: EventSpec): EventKind => kindOf('tracing_mark_write', spec)
+const kindsOf = (specs: Record<string, EventSpec>): [string, EventKind][] =>
+  Object.entries(specs).map(([name, spec]) => [name, kindOf(name, spec)])
 
-const kinds = new Map<string, EventKind>([
-  ...Object.entries(SPECS).map(([name, spec]) => [name, kindOf(name, spec)] as const),
-  ['0', kindOf('tracing_mark_write', MARKER)],
-  ['print', kindOf('tracing_mark_write', PRINTED_MARKER)],
+const firstKinds = new Map([...kindsOf(FIRST_SPECS), ['0', markerKind(MARKER)], ['print', markerKind(PRINTED_MARKER)]])
+const laterKinds = new Map([
+  ...kindsOf(LATER_SPECS),
+  ['bprint', markerKind(PRINTK_MARKER)],
+  ['bputs', markerKind(PRINTK_MARKER)],
 ])
-const fieldParsers = new Map(
-  Object.entries<EventSpec>({ ...FIELD_SPECS, bprint: PRINTK_MARKER, bputs: PRINTK_MARKER }).map(([name, spec]) => [
-    name,
-    parserOf(spec),
-  ]),
-)
 
-/** Gives the `fields` of every `other` event that has no parser of its own. */
-export const MARKER_FIELDS: PayloadParser = parserOf(TRACEPOINT_MARKER)
-const DRIVER_MARKER_FIELDS = parserOf(DRIVER_MARKER)
+/** An event that has no parser of its own is a marker if its payload reads as one. */
+export const MAYBE_MARKER: EventKind = markerKind(TRACEPOINT_MARKER)
+const DRIVER_MARKER_KIND = markerKind(DRIVER_MARKER)
 
+/** The kind of an event that is written under its own name. Its line is bad if the payload does not parse. */
 export function findEventKind(printedName: string): EventKind | undefined {
   // With the sym-offset option: tracing_mark_write+0xdd/0x240
-  return kinds.get(printedName.startsWith('tracing_mark_write+') ? 'tracing_mark_write' : printedName)
+  return firstKinds.get(printedName.startsWith('tracing_mark_write+') ? 'tracing_mark_write' : printedName)
 }
 
-/** The parser for the `fields` of an `other` event. */
-export function findFieldParser(name: string): PayloadParser {
-  return fieldParsers.get(wildcardOf(name) ?? name) ?? (isMarkerWriter(name) ? DRIVER_MARKER_FIELDS : MARKER_FIELDS)
+/** The kind of an event that is written as `other`. */
+export function findOtherKind(printedName: string): EventKind {
+  return laterKinds.get(withWildcard(printedName)) ?? (isMarkerWriter(printedName) ? DRIVER_MARKER_KIND : MAYBE_MARKER)
+}
+
+/** trace-cmd and perf name an event for each syscall. All of those are one kind. */
+function withWildcard(name: string): string {
+  return name.startsWith('sys_enter_') ? 'sys_enter_*' : name.startsWith('sys_exit_') ? 'sys_exit_*' : name
 }

@@ -115,7 +115,7 @@ export const SCHED_EVENTS = {
   sched_stat_blocked: schedStat,
 }
 
-export const SCHED_FIELD_EVENTS = {
+export const LATER_SCHED_EVENTS = {
   // comm=a pid=11 prio=120 orig_cpu=0 dest_cpu=2
   sched_migrate_task: defineEvent(
     { comm, pid: id, prio: optional(int32), orig_cpu: id, dest_cpu: id },

@@ -1,22 +1,21 @@
 // The tasks, event names and payloads that the fast scanner has met, by the ids that it gave them.
 // Each new one goes through the ordinary parsers here. An id that is given again replaces what it stood for.
-import type { Task } from '../../model/events.js'
+import type { Printed, Task } from '../../model/events.js'
 import { MEMO_IDS, NEEDS_PAYLOAD, ONLY_MARKERS, PARSER_SHIFT, UNNAMED } from '../../wasm/scanner-memory.js'
 import { splitBody } from '../body.js'
 import { eventOf } from '../event-line.js'
-import { findEventKind, findFieldParser, MARKER_FIELDS } from '../events/index.js'
+import { findEventKind, findOtherKind, MAYBE_MARKER } from '../events/index.js'
 import type { EventKind } from '../events/index.js'
 import { parsePrefix } from '../prefix.js'
 
 export interface Name {
-  /** Undefined for a first word that names no event. */
-  readonly text: string | undefined
+  /** Undefined for a first word that names no event. The payload is then a whole event, without its prefix. */
   readonly kind: EventKind | undefined
-  /** Gives the `args` of a kind, the `fields` of another event, or an unnamed line's event without its prefix. */
-  readonly parse: (payload: string) => object | undefined
+  /** The name without any text, if the event is one that is written as `other`. */
+  readonly printed: Printed | undefined
 }
 
-const NO_NAME: Name = { text: undefined, kind: undefined, parse: parseUnnamed }
+const NO_NAME: Name = { kind: undefined, printed: undefined }
 /** What `cleanLine` would change: the kernel log's prefix, or a web page's no-break spaces. */
 const NEEDS_CLEANING = /^[[<]\s*\d|kernel: |\u00a0/
 
@@ -42,7 +41,8 @@ export class KnownParts {
   readonly learnPayload = (id: number, start: number, end: number, nameId: number): number => {
     // The memo has been cleared.
     if (id === 1) this.payloads.fill(undefined)
-    this.payloads[id] = this.names[nameId]!.parse(this.#textOf(start, end))
+    const parse = this.names[nameId]!.kind?.spec.parse ?? parseUnnamed
+    this.payloads[id] = parse(this.#textOf(start, end))
     return this.payloads[id] ? 1 : 0
   }
 
@@ -53,10 +53,10 @@ export class KnownParts {
       this.names[id] = NO_NAME
       return UNNAMED | NEEDS_PAYLOAD
     }
-    const kind = findEventKind(name)
-    const parser = kind ?? findFieldParser(name)
-    this.names[id] = { text: name, kind, parse: parser.spec.parse }
-    return (parser.id << PARSER_SHIFT) | (kind ? NEEDS_PAYLOAD : parser === MARKER_FIELDS ? ONLY_MARKERS : 0)
+    const ownKind = findEventKind(name)
+    const kind = ownKind ?? findOtherKind(name)
+    this.names[id] = { kind, printed: ownKind ? undefined : { name, text: '', args: {} } }
+    return (kind.id << PARSER_SHIFT) | (ownKind ? NEEDS_PAYLOAD : kind === MAYBE_MARKER ? ONLY_MARKERS : 0)
   }
 }
 
@@ -71,5 +71,5 @@ function parseTask(text: string): Omit<Task, 'cpu'> | undefined {
 function parseUnnamed(body: string): object | undefined {
   // Any other start may be a last part of the prefix, such as "(+12)".
   const event = /^[\w<]/.test(body) ? eventOf({ ts: 0, cpu: 0 }, splitBody(body)) : undefined
-  return event?.event === 'other' ? event : undefined
+  return event?.printed ? event : undefined
 }

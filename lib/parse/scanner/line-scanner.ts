@@ -1,6 +1,6 @@
 // The fast scanner. lib/wasm/assembly/scanner.ts reads lines into rows of numbers, and this makes events of the rows.
-import { kernelEvent, otherEvent } from '../../model/events.js'
-import type { Context, OtherEvent, TraceEvent } from '../../model/events.js'
+import { timedEvent } from '../../model/events.js'
+import type { Context, Printed, TimedEvent, TraceEvent } from '../../model/events.js'
 import { MAX_TEXT_LINE_BYTES } from '../../model/limits.js'
 import { scanner } from '../../wasm/binaries.js'
 import { instantiate } from '../../wasm/instantiate.js'
@@ -24,7 +24,6 @@ interface Engine {
 
 const NEWLINE = 0x0a
 const ROW_INTEGERS = at.ROW_BYTES / Int32Array.BYTES_PER_ELEMENT
-const NO_PAIRS: Record<string, string> = Object.freeze({})
 /** By ROW_CONTEXT. Each outranks those before it. */
 const CONTEXTS: readonly (Context | undefined)[] = [undefined, 'task', 'softirq', 'hardirq', 'nmi']
 
@@ -104,22 +103,21 @@ class LineScanner implements Scanner {
       const cpu = integers[row + at.ROW_CPU]!
       const context = CONTEXTS[integers[row + at.ROW_CONTEXT]!]
       const task = tasks[integers[row + at.ROW_TASK_ID]!]!
-      const { text: name, kind } = names[integers[row + at.ROW_NAME_ID]!]!
+      const { kind, printed } = names[integers[row + at.ROW_NAME_ID]!]!
       const payload = payloads[integers[row + at.ROW_PAYLOAD_ID]!]
-      if (kind) events[events.length] = kernelEvent(kind, ts, cpu, task, context, payload!)
-      else if (name === undefined) {
-        const { name, text, args, fields } = payload as OtherEvent
-        events[events.length] = otherEvent(name, ts, cpu, task, context, text, args, fields)
+      if (kind) {
+        const withText = printed && this.#keepsOtherText ? this.#printedAt(row, printed.name) : printed
+        events[events.length] = timedEvent(kind, ts, cpu, task, context, payload, withText)
       } else {
-        const text = this.#keepsOtherText ? this.#payloadOf(row) : ''
-        const pairs = text === '' ? NO_PAIRS : readUnknownPairs(text)
-        events[events.length] = otherEvent(name, ts, cpu, task, context, text, pairs, payload)
+        const unnamed = payload as TimedEvent
+        events[events.length] = timedEvent(unnamed, ts, cpu, task, context, unnamed.args, unnamed.printed)
       }
     }
   }
 
-  #payloadOf(row: number): string {
+  #printedAt(row: number, name: string): Printed {
     const { bytes, integers } = this.#engine
-    return bytes.toString('utf8', integers[row + at.ROW_PAYLOAD_START], integers[row + at.ROW_PAYLOAD_END])
+    const text = bytes.toString('utf8', integers[row + at.ROW_PAYLOAD_START], integers[row + at.ROW_PAYLOAD_END])
+    return { name, text, args: readUnknownPairs(text) }
   }
 }

@@ -5,7 +5,7 @@
 //   requeued                       issue ... requeue ... insert ... issue ........... complete
 //   zone append                    issue 1024 + 8 ................................... complete 1040 + 8
 //   flush      start FWS ......... issue FF ......................... complete FF     complete WS, never issued
-import type { FieldEvent } from '../../model/events.js'
+import type { KernelEvent } from '../../model/events.js'
 import { INCOMPLETE, OPTIONAL_THREAD, SPAN } from '../../model/record-keys.js'
 import { count, defineRecord, optional, text } from '../../model/record-spec.js'
 import type { RecordOf, Whole } from '../../model/record-spec.js'
@@ -41,9 +41,9 @@ const IO = defineRecord(
 )
 
 type IoRecord = RecordOf<typeof IO>
-type Start = FieldEvent<'block_getrq' | 'block_io_start' | 'block_rq_insert'>
-type Issue = FieldEvent<'block_rq_issue'>
-type Completion = FieldEvent<'block_rq_complete'>
+type Start = KernelEvent<'block_getrq' | 'block_io_start' | 'block_rq_insert'>
+type Issue = KernelEvent<'block_rq_issue'>
+type Completion = KernelEvent<'block_rq_complete'>
 
 interface Request {
   readonly record: IoRecord
@@ -90,10 +90,10 @@ export class Block implements FamilyTracker {
     block_getrq: (event, cpu, actor) => this.#onStart(event, QueueStage.allocated, askerOf(event, cpu, actor)),
     block_io_start: (event, cpu, actor) => this.#onStart(event, QueueStage.started, askerOf(event, cpu, actor)),
     block_rq_insert: (event, cpu, actor) => this.#onStart(event, QueueStage.inserted, askerOf(event, cpu, actor)),
-    block_bio_frontmerge: ({ fields }) => this.#queue.onFrontMerge(fields),
-    block_rq_merge: ({ fields }) => void this.#queue.take(fields),
+    block_bio_frontmerge: ({ args }) => this.#queue.onFrontMerge(args),
+    block_rq_merge: ({ args }) => void this.#queue.take(args),
     block_rq_issue: (event, cpu, actor) => this.#onIssue(event, askerOf(event, cpu, actor)),
-    block_rq_requeue: ({ fields }) => this.#onRequeue(fields),
+    block_rq_requeue: ({ args }) => this.#onRequeue(args),
     block_rq_complete: (event, cpu, actor) => this.#onComplete(event, cpu, actor),
     block_io_done: (_event, cpu) => this.#wakes.onDone(cpu),
   }
@@ -114,24 +114,24 @@ export class Block implements FamilyTracker {
     this.#earlyCompletions.clear()
   }
 
-  #onStart({ ts, fields }: Start, stage: QueueStage, asker: Thread | undefined): void {
-    if (this.#queue.advance(fields, stage)) return
-    if (stage !== QueueStage.inserted || !this.#findRequeued(fields)) this.#queue.add(fields, ts, asker, stage)
+  #onStart({ ts, args }: Start, stage: QueueStage, asker: Thread | undefined): void {
+    if (this.#queue.advance(args, stage)) return
+    if (stage !== QueueStage.inserted || !this.#findRequeued(args)) this.#queue.add(args, ts, asker, stage)
   }
 
   #onIssue(event: Issue, issuer: Thread | undefined): void {
-    const { ts, fields } = event
-    const requeued = this.#findRequeued(fields)
+    const { ts, args } = event
+    const requeued = this.#findRequeued(args)
     if (requeued) return void (requeued.isRequeued = false)
 
-    const place = openPlaceOf(fields)
-    const queued = this.#queue.take(fields, issuer)
-    for (const twin of this.#openAt(fields).filter(open => this.#isStale(open, fields, issuer, queued)))
+    const place = openPlaceOf(args)
+    const queued = this.#queue.take(args, issuer)
+    for (const twin of this.#openAt(args).filter(open => this.#isStale(open, args, issuer, queued)))
       this.#close(twin, ts, 'lost')
 
     const record = openRecord(event, ++this.#lastId, queued)
     const thread = queued?.thread ?? issuer
-    const request: Request = { record, thread, issuer, place, sectorsLeft: fields.nr_sector, isRequeued: false }
+    const request: Request = { record, thread, issuer, place, sectorsLeft: args.nr_sector, isRequeued: false }
     this.#open.add(request)
     this.#addToPlace(request)
     this.#replayEarlyCompletion(place, ts)
@@ -159,11 +159,11 @@ export class Block implements FamilyTracker {
   #onComplete(event: Completion, cpu: Cpu, actor: Thread | undefined): void {
     const request = this.#complete(event)
     if (request) return this.#wakes.onComplete(event, cpu, actor, request)
-    if (event.fields.nr_sector === 0) this.#wakes.onEmptyCompletion(event, cpu, actor)
+    if (event.args.nr_sector === 0) this.#wakes.onEmptyCompletion(event, cpu, actor)
     else this.#wakes.endRun(cpu)
     this.#trace.count('unmatched_io_completions')
     if (this.#earlyCompletions.size >= MAX_EARLY_COMPLETIONS) this.#earlyCompletions.clear()
-    this.#earlyCompletions.set(openPlaceOf(event.fields), event)
+    this.#earlyCompletions.set(openPlaceOf(event.args), event)
   }
 
   /** On a live pipe, a completion can be printed before its issue on another CPU. */
@@ -175,16 +175,16 @@ export class Block implements FamilyTracker {
   }
 
   /** Returns the request that has completed, wholly or in part. */
-  #complete({ ts, fields }: Completion): Request | undefined {
-    const candidates = mayBeAppend(fields) ? this.#appendsEndedBy(fields) : this.#openAt(fields)
-    const request = candidates.find(({ record }) => operationOf(record) === operationOf(fields)) ?? candidates[0]
+  #complete({ ts, args }: Completion): Request | undefined {
+    const candidates = mayBeAppend(args) ? this.#appendsEndedBy(args) : this.#openAt(args)
+    const request = candidates.find(({ record }) => operationOf(record) === operationOf(args)) ?? candidates[0]
     if (!request) return undefined
-    if (fields.error) request.record.errno ??= Math.abs(fields.error)
-    request.sectorsLeft -= fields.nr_sector
-    if (request.sectorsLeft <= 0 || !hasSector(fields)) this.#close(request, ts, undefined)
+    if (args.error) request.record.errno ??= Math.abs(args.error)
+    request.sectorsLeft -= args.nr_sector
+    if (request.sectorsLeft <= 0 || !hasSector(args)) this.#close(request, ts, undefined)
     else {
       this.#removeFromPlace(request)
-      request.place = openPlaceOf(fields, fields.nr_sector)
+      request.place = openPlaceOf(args, args.nr_sector)
       this.#addToPlace(request)
     }
     return request
@@ -246,7 +246,7 @@ function askerOf({ context }: Start | Issue, cpu: Cpu, actor: Thread | undefined
   return isInTask && actor?.utid !== 0 ? actor : undefined
 }
 
-function openRecord({ ts, fields }: Issue, id: number, queued: Queued | undefined): Whole<IoRecord> {
+function openRecord({ ts, args }: Issue, id: number, queued: Queued | undefined): Whole<IoRecord> {
   return {
     type: 'io',
     ts,
@@ -257,11 +257,11 @@ function openRecord({ ts, fields }: Issue, id: number, queued: Queued | undefine
     pid: undefined,
     comm: undefined,
     io_id: id,
-    device: fields.dev,
-    rwbs: fields.rwbs,
-    sector: hasSector(fields) ? fields.sector : undefined,
+    device: args.dev,
+    rwbs: args.rwbs,
+    sector: hasSector(args) ? args.sector : undefined,
     // Until 4.10, `bytes` is 0 for all but passthrough commands.
-    bytes: fields.bytes || fields.nr_sector * SECTOR_BYTES,
+    bytes: args.bytes || args.nr_sector * SECTOR_BYTES,
     queued_ts: queued && Math.min(queued.ts, ts),
     errno: undefined,
     incomplete: undefined,

@@ -2,14 +2,14 @@
 //
 // A line's timestamp is cut to microseconds, while its duration has nanoseconds. So the duration gives a slice's end
 // where it can, and `Slices` moves a begin that would then lie inside the call before it.
-import type { FieldEvent } from '../../model/events.js'
+import type { KernelEvent } from '../../model/events.js'
 import { later } from '../../model/time.js'
 import type { Core, FamilyTracker, ThreadHandlers } from '../family.js'
 import type { Thread } from '../model.js'
 import type { OpenSlice, Slices } from '../slices.js'
 import type { TraceState } from '../trace-state.js'
 
-type GraphLine = FieldEvent<'funcgraph' | 'funcgraph_entry' | 'funcgraph_exit'>
+type GraphLine = KernelEvent<'funcgraph' | 'funcgraph_entry' | 'funcgraph_exit'>
 
 /** How much later than its timestamp a line can really be. */
 const ROUNDING_NS = 999
@@ -35,32 +35,32 @@ export class Functions implements FamilyTracker {
   }
 
   #onLine(event: GraphLine, thread: Thread): void {
-    const { ts, fields } = event
-    if (fields.step === 'exit') return this.#onExit(event, thread)
-    if (fields.function === undefined) return
-    if (fields.depth !== undefined) this.#abandonFrom(thread, fields.depth, ts)
-    this.#slices.begin(thread, ts, 'function', fields.function, fields.depth?.toString(), fields.arguments)
-    if (fields.step === 'entry' || thread.goneAt !== undefined) return
+    const { ts, args } = event
+    if (args.step === 'exit') return this.#onExit(event, thread)
+    if (args.function === undefined) return
+    if (args.depth !== undefined) this.#abandonFrom(thread, args.depth, ts)
+    this.#slices.begin(thread, ts, 'function', args.function, args.depth?.toString(), args.arguments)
+    if (args.step === 'entry' || thread.goneAt !== undefined) return
 
     const leaf = this.#slices.find(thread, 'function')
     if (!leaf) return
-    const { duration, ret } = fields
+    const { duration, ret } = args
     this.#slices.closeSlice(leaf, later(leaf.ts, duration ?? 0), duration === undefined ? 'lost' : undefined).ret = ret
   }
 
-  #onExit({ ts, fields }: GraphLine, thread: Thread): void {
-    const { depth, duration } = fields
+  #onExit({ ts, args }: GraphLine, thread: Thread): void {
+    const { depth, duration } = args
     if (depth !== undefined) this.#abandonFrom(thread, depth + 1, ts)
     const slice = this.#slices.find(thread, 'function')
     const isAtDepth = slice && (depth === undefined || depthOf(slice) === depth)
-    if (!isAtDepth || (fields.function ?? slice.name) !== slice.name) {
+    if (!isAtDepth || (args.function ?? slice.name) !== slice.name) {
       if (isAtDepth) this.#slices.closeSlice(slice, ts, 'lost')
       return this.#trace.count('unmatched_function_exits')
     }
     // With the `nosleep-time` option, the duration leaves out the time off the CPU.
     const hasLeftCpu = thread.switchedInAt > slice.ts
     const end = duration === undefined || hasLeftCpu ? ts : Math.min(later(slice.ts, duration), ts + ROUNDING_NS)
-    this.#slices.closeSlice(slice, end).ret = fields.ret
+    this.#slices.closeSlice(slice, end).ret = args.ret
   }
 
   /** Closes the calls at this depth or deeper, whose exits are missing. */

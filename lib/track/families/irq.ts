@@ -1,5 +1,5 @@
 // Interrupt handlers. Each CPU has a stack of them: an IPI in a hardirq in a softirq.
-import type { Context, FieldEvent, KernelEvent } from '../../model/events.js'
+import type { Context, KernelEvent } from '../../model/events.js'
 import { INCOMPLETE, SPAN } from '../../model/record-keys.js'
 import { boolean, count, defineRecord, oneOf, optional, text } from '../../model/record-spec.js'
 import type { Whole } from '../../model/record-spec.js'
@@ -104,11 +104,11 @@ export class Irqs implements FamilyTracker {
   }
 
   #vectorHandlers(): CpuHandlers {
-    const handlers: Record<string, (event: FieldEvent<VectorEventName>, cpu: Cpu) => void> = {}
+    const handlers: Record<string, (event: KernelEvent<VectorEventName>, cpu: Cpu) => void> = {}
     for (const name of VECTORS) {
-      handlers[`${name}_entry`] = ({ ts, fields }, cpu) => {
+      handlers[`${name}_entry`] = ({ ts, args }, cpu) => {
         this.#closeFrom(cpu.irqs, findOpenVector(cpu.irqs, name), ts, 'lost')
-        this.#enter(cpu, ts, 'hardirq', name).vec = fields.vector
+        this.#enter(cpu, ts, 'hardirq', name).vec = args.vector
       }
       handlers[`${name}_exit`] = ({ ts }, cpu) => void this.#exit(cpu.irqs, findOpenVector(cpu.irqs, name), ts)
     }

@@ -4,7 +4,7 @@
 //   sched_waking   <stack trace>                           the woken thread's wait gains a `waker_stack`
 //
 // With the `stacktrace` option every other event has one too. Those are passed over.
-import type { FieldEvent, KernelEvent, TimedEvent } from '../../model/events.js'
+import type { KernelEvent, TimedEvent } from '../../model/events.js'
 import { keptName } from '../eviction.js'
 import type { Core, CpuHandlers, FamilyTracker } from '../family.js'
 import { StackTable } from '../kernel/stack-table.js'
@@ -13,7 +13,7 @@ import type { Cpu, SpanNotes, Thread } from '../model.js'
 import { PerCpu } from '../own-state.js'
 import { RUNNING } from '../sched/states.js'
 
-type Heading = FieldEvent<'kernel_stack' | 'user_stack'>
+type Heading = KernelEvent<'kernel_stack' | 'user_stack'>
 type Switch = KernelEvent<'sched_switch'>
 type Waking = KernelEvent<'sched_waking'>
 
@@ -50,7 +50,7 @@ export class Stacks implements FamilyTracker {
   readonly onCpu: CpuHandlers = {
     kernel_stack: (event, cpu) => this.#onHeading(event, cpu),
     user_stack: (event, cpu) => this.#onHeading(event, cpu),
-    stack_frame: ({ fields }, cpu) => this.#onFrame(fields.frame, cpu),
+    stack_frame: ({ args }, cpu) => this.#onFrame(args.frame, cpu),
   }
 
   endCpu(cpu: Cpu): void {
@@ -62,16 +62,16 @@ export class Stacks implements FamilyTracker {
     const stacks = this.#cpus.of(cpu)
     // A second kernel stack is that of an event that was interrupted, or of one that is not printed.
     if (!isStackLine(cpu.lastEvent)) stacks.cause = cpu.lastEvent
-    else if (heading.name === 'kernel_stack') stacks.cause = undefined
+    else if (heading.event === 'kernel_stack') stacks.cause = undefined
     if (!cpu.lastEvent) this.#core.trace.count('unmatched_stacks')
 
     const { cause } = stacks
     stacks.reading = undefined
     this.#core.sched.reasons.waitsGetStacks = true
-    if (cause?.event !== 'sched_switch' && (cause?.event !== 'sched_waking' || heading.name === 'user_stack')) return
+    if (cause?.event !== 'sched_switch' && (cause?.event !== 'sched_waking' || heading.event === 'user_stack')) return
     if (!isOfThread(heading, cause)) return this.#core.trace.count('unmatched_stacks')
     stacks.reading = { heading, cause, frames: [] }
-    if (heading.fields.frame !== undefined) this.#addFrame(stacks.reading, heading.fields.frame)
+    if (heading.args.frame !== undefined) this.#addFrame(stacks.reading, heading.args.frame)
   }
 
   #onFrame(frame: string, cpu: Cpu): void {
@@ -135,8 +135,7 @@ export class Stacks implements FamilyTracker {
 }
 
 function isStackLine(event: TimedEvent | undefined): boolean {
-  if (event?.event !== 'other') return false
-  return event.name === 'stack_frame' || event.name === 'kernel_stack' || event.name === 'user_stack'
+  return event?.event === 'stack_frame' || event?.event === 'kernel_stack' || event?.event === 'user_stack'
 }
 
 /** The stack of a switch still has the outgoing thread in its prefix. perf may not know a dying thread's tid. */
@@ -144,8 +143,8 @@ function isOfThread({ tid }: Heading, cause: Switch | Waking): boolean {
   return tid === undefined || tid === cause.tid || (cause.event === 'sched_switch' && tid === cause.args.prev_pid)
 }
 
-function notesOf({ name }: Heading, { frames, blockedFunction }: Stack, needsFunction: boolean): SpanNotes {
-  if (name === 'user_stack') return { user_stack: frames }
+function notesOf({ event }: Heading, { frames, blockedFunction }: Stack, needsFunction: boolean): SpanNotes {
+  if (event === 'user_stack') return { user_stack: frames }
   return needsFunction ? { kernel_stack: frames, blocked_function: blockedFunction } : { kernel_stack: frames }
 }
 

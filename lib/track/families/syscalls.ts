@@ -1,7 +1,7 @@
 // Syscalls, as slices. A thread is in one at a time. If both kinds of event are on, each call is printed twice:
 //
 //   sys_enter: NR 0 (5, ...)      sys_read(fd: 5, ...)      ...      sys_exit: NR 0 = 512      sys_read -> 0x200
-import type { FieldEvent } from '../../model/events.js'
+import type { KernelEvent } from '../../model/events.js'
 import { keptName } from '../eviction.js'
 import { tracepoints } from '../family.js'
 import type { Core, FamilyTracker, ThreadHandlers } from '../family.js'
@@ -49,12 +49,12 @@ export class Syscalls implements FamilyTracker {
   }
 
   readonly onThread: ThreadHandlers = {
-    syscall_enter: ({ ts, fields }, thread) => this.#onEnter(thread, ts, 'named', fields.syscall, fields.arguments),
-    syscall_exit: ({ ts, fields }, thread) => this.#onExit(thread, ts, 'named', fields.syscall, fields.ret),
-    'sys_enter_*': (event, thread) => this.#onEnter(thread, event.ts, 'named', nameOf(event), event.fields.arguments),
-    'sys_exit_*': (event, thread) => this.#onExit(thread, event.ts, 'named', nameOf(event), event.fields.ret),
-    sys_enter: ({ ts, fields }, thread) => this.#onEnter(thread, ts, 'raw', rawName(fields.id), fields.args),
-    sys_exit: ({ ts, fields }, thread) => this.#onExit(thread, ts, 'raw', rawName(fields.id), fields.ret),
+    syscall_enter: ({ ts, args }, thread) => this.#onEnter(thread, ts, 'named', args.syscall, args.arguments),
+    syscall_exit: ({ ts, args }, thread) => this.#onExit(thread, ts, 'named', args.syscall, args.ret),
+    'sys_enter_*': (event, thread) => this.#onEnter(thread, event.ts, 'named', nameOf(event), event.args.arguments),
+    'sys_exit_*': (event, thread) => this.#onExit(thread, event.ts, 'named', nameOf(event), event.args.ret),
+    sys_enter: ({ ts, args }, thread) => this.#onEnter(thread, ts, 'raw', rawName(args.id), args.args),
+    sys_exit: ({ ts, args }, thread) => this.#onExit(thread, ts, 'raw', rawName(args.id), args.ret),
   }
 
   /** Its slice has been written already. */
@@ -68,10 +68,10 @@ export class Syscalls implements FamilyTracker {
   #onEnter(thread: Thread, ts: number, kind: Kind, name: string, printedArguments: string | undefined): void {
     const call = this.#calls.of(thread)
     const open = this.#openOn(thread)
-    const args = printedArguments || undefined
+    const text = printedArguments || undefined
     if (open && call[kind] === undefined && !this.#trace.isLost(thread, open.ts)) {
       call[kind] = keptName(name)
-      if (kind === 'named') this.#slices.rename(open, name, args)
+      if (kind === 'named') this.#slices.rename(open, name, text)
       return
     }
 
@@ -81,7 +81,7 @@ export class Syscalls implements FamilyTracker {
     // Left open, its slice would cover all that the thread does up to its next syscall.
     if (call.hasReturned) return this.#trace.count('unfinished_syscalls')
     call[kind] = keptName(name)
-    this.#slices.begin(thread, ts, 'syscall', name, undefined, args)
+    this.#slices.begin(thread, ts, 'syscall', name, undefined, text)
   }
 
   #onExit(thread: Thread, ts: number, kind: Kind, name: string, ret: number | undefined): void {
@@ -123,6 +123,7 @@ function rawName(id: number): string {
   return `syscall ${id}`
 }
 
-function nameOf({ name }: FieldEvent<'sys_enter_*' | 'sys_exit_*'>): string {
+function nameOf({ printed }: KernelEvent<'sys_enter_*' | 'sys_exit_*'>): string {
+  const { name } = printed!
   return name.slice(name.indexOf('_', 'sys_'.length) + 1)
 }

@@ -14,7 +14,7 @@ export function actorOf(event: TimedEvent, cpu: Cpu, threads: Threads, lifecycle
     if (tid === cpu.idleAlias && onCpu === cpu.idle && event.comm === undefined) return onCpu
     if (onCpu && onCpu.tid !== tid && canShowExec(event, cpu)) lifecycle.noticeExec(onCpu, tid, ts, false)
     // The stack trace of a thread's last switch-out still has its prefix, and must not bring it back to life.
-    if (event.event === 'other' && !threads.live(tid) && threads.lastDead(tid)) return undefined
+    if (event.printed && !threads.live(tid) && threads.lastDead(tid)) return undefined
     actor = threads.at(tid, ts, cpu)
   }
   threads.learnFromPrefix(actor, event.pid, event.comm, ts)
@@ -26,8 +26,9 @@ export function actorOf(event: TimedEvent, cpu: Cpu, threads: Threads, lifecycle
  * just after `sched_switch`, so a call can have its prefix.
  */
 function canShowExec(event: TimedEvent, cpu: Cpu): boolean {
-  if (event.event !== 'other') return true
-  return event.name.startsWith('sys') || (event.name.startsWith('funcgraph') && event.tid !== cpu.outgoingTid)
+  const name = event.printed?.name
+  if (name === undefined) return true
+  return name.startsWith('sys') || (name.startsWith('funcgraph') && event.tid !== cpu.outgoingTid)
 }
 
 /** Like `actorOf`, but it learns nothing and lists no thread, since the prefix of a clock marker may be made up. */

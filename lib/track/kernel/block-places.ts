@@ -1,7 +1,7 @@
 // What a block request's events have in common, in place of an id.
-import type { EventFields } from '../../model/events.js'
+import type { KernelArgs } from '../../model/events.js'
 
-export type Extent = Pick<EventFields<'block_rq_issue'>, 'dev' | 'rwbs' | 'sector' | 'nr_sector'>
+export type Extent = Pick<KernelArgs<'block_rq_issue'>, 'dev' | 'rwbs' | 'sector' | 'nr_sector'>
 
 /** "FWS" is a write with a flush before it, and "FF" is a flush. */
 export function operationOf({ rwbs }: { rwbs: string }): string {

@@ -1,5 +1,5 @@
 // Which CPU's queue a runnable thread was in, and who had that CPU meanwhile.
-import type { FieldEvent } from '../../model/events.js'
+import type { KernelEvent } from '../../model/events.js'
 import type { ThreadStateRecord } from '../../model/records.js'
 import type { CpuHandlers, FamilyTracker } from '../family.js'
 import type { Threads } from '../identity/threads.js'
@@ -119,19 +119,19 @@ export class Queues implements FamilyTracker {
     return cpu && this.#histories.of(cpu).log
   }
 
-  #onMigrate({ ts, fields }: FieldEvent<'sched_migrate_task'>): void {
-    const thread = this.#threads.live(fields.pid)
+  #onMigrate({ ts, args }: KernelEvent<'sched_migrate_task'>): void {
+    const thread = this.#threads.live(args.pid)
     if (!thread || ts < thread.switchedInAt) return
     const wake = thread.state?.class === 'runnable' ? thread.wake : thread.pendingWake
     if (!wake && thread.state?.class !== 'runnable') return
     if (thread.queuedOn === undefined) {
-      if (wake && ts - wake.ts <= PLACEMENT_NS) return this.enqueue(thread, fields.dest_cpu)
-      this.enqueue(thread, fields.orig_cpu)
+      if (wake && ts - wake.ts <= PLACEMENT_NS) return this.enqueue(thread, args.dest_cpu)
+      this.enqueue(thread, args.orig_cpu)
     }
     const moves = (thread.moves ??= [])
     // Past the cap, a stay takes the place of the one before it.
     if (moves.length >= this.#trace.limits.queueMoves) moves.pop()
-    moves.push({ ts, cpu: fields.dest_cpu })
+    moves.push({ ts, cpu: args.dest_cpu })
   }
 
   /** Keeps the runs that the oldest wait on this CPU still needs. */

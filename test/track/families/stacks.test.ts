@@ -3,6 +3,7 @@ import t from 'tap'
 import { readRecords } from '../../../lib/index.js'
 import { Warnings } from '../../../lib/model/warnings.js'
 import { blockedFunctionOf } from '../../../lib/track/kernel/frames.js'
+import { checkEvent } from '../../../lib/parse/check-event.js'
 import { Tracker } from '../../../lib/track/tracker.js'
 import { convert, eventsOf, line, pick, samplePath, SEEDED, sw, track, wakeup, waking } from '../../helpers.js'
 
@@ -87,7 +88,7 @@ await t.test('a blocked reason outranks the stack, whenever it comes', async t =
 await t.test('a wait that ends at its waking gets its stacks, and leaves at its wakeup', async t => {
   const tracker = new Tracker({ runnableFrom: 'waking', warnings: new Warnings(() => {}) })
   const waitsAfter = async lines => {
-    for (const event of await eventsOf(lines)) tracker.push(event)
+    for (const event of await eventsOf(lines)) tracker.push(checkEvent(event))
     return tracker.takeRecords().filter(({ state }) => state === 'S')
   }
   const early = [sw(0, 2, 13, 'D', 0), ...stack(0, 2, 13, SLEEP), sw(1, 0, 11, 'S', 0), waking(2, 1, 12, 11)]
@@ -173,7 +174,8 @@ await t.test('each thread gets its own stack, however the lines of CPUs interlea
       ),
     )
     const tracker = new Tracker({ warnings: new Warnings(() => {}) })
-    for (const event of [...turns.flatMap(cpu => queues[cpu].splice(0, 1)), ...queues.flat()]) tracker.push(event)
+    for (const event of [...turns.flatMap(cpu => queues[cpu].splice(0, 1)), ...queues.flat()])
+      tracker.push(checkEvent(event))
     tracker.end()
     const waits = tracker.takeRecords().filter(({ state }) => state === 'D')
     return (
