@@ -9,7 +9,8 @@ import { TraceError } from '../model/errors.js'
 import { addInputStats, isTimed } from '../model/events.js'
 import type { InputStatsEvent, TimeUnit, TraceEvent } from '../model/events.js'
 import { HeldError } from '../model/held-error.js'
-import { MAX_BATCH, MAX_DAMAGED_IN_A_ROW, MAX_DISORDER_NS, USUAL_PAUSE_NS } from '../model/limits.js'
+import { MAX_BATCH, MAX_DAMAGED_IN_A_ROW } from '../model/limits.js'
+import { isFarBefore, judgeJump } from '../model/time-jumps.js'
 import { feedOf } from './reading.js'
 import type { ReadingOptions } from './reading.js'
 import { RecordingCheck } from './recording-check.js'
@@ -46,13 +47,11 @@ class MergedInput {
     for (; this.#end < this.#events.length; this.#end++) {
       const event = this.#events[this.#end]!
       if (!isTimed(event)) continue
-      if (event.ts > this.ts + MAX_DISORDER_NS) {
-        // A jump forward is a pause or a damaged timestamp, and only later events tell which. Sorting by a damaged one
-        // would hold back the rest of this input, so it is treated as untimed and goes out before the next event.
-        const count = this.ts > -Infinity && event.ts - this.ts > USUAL_PAUSE_NS ? MAX_DAMAGED_IN_A_ROW : 1
-        const later = this.#timesAfter(this.#end, count)
-        if (later.some(ts => ts < event.ts - MAX_DISORDER_NS && ts >= this.ts - MAX_DISORDER_NS)) continue
-        if (later.length < count && !this.#isAllRead) return false
+      if (isFarBefore(this.ts, event.ts)) {
+        const verdict = judgeJump(this.ts, event.ts, this.#timesAfter(this.#end))
+        // Sorting by a damaged timestamp would hold back the rest of this input, so its event goes out with the next.
+        if (verdict === 'damaged') continue
+        if (verdict === 'undecided' && !this.#isAllRead) return false
       }
       this.ts = event.ts
       this.cpu = event.cpu
@@ -93,9 +92,9 @@ class MergedInput {
     void this.#batches.return()
   }
 
-  #timesAfter(index: number, count: number): number[] {
+  #timesAfter(index: number): number[] {
     const times: number[] = []
-    for (let at = index + 1; at < this.#events.length && times.length < count; at++) {
+    for (let at = index + 1; at < this.#events.length && times.length < MAX_DAMAGED_IN_A_ROW; at++) {
       const event = this.#events[at]!
       if (isTimed(event)) times.push(event.ts)
     }

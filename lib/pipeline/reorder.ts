@@ -4,8 +4,9 @@ import type { InputBatch } from '../model/batches.js'
 import { isTimed } from '../model/events.js'
 import type { TimeUnit, TraceEvent } from '../model/events.js'
 import type { HeldError } from '../model/held-error.js'
-import { MAX_BATCH, MAX_DISORDER_NS, MAX_REORDER_EVENTS, MAX_TIMER_MS } from '../model/limits.js'
+import { MAX_BATCH, MAX_REORDER_EVENTS, MAX_TIMER_MS } from '../model/limits.js'
 import type { Step } from '../model/step.js'
+import { isFarBefore } from '../model/time-jumps.js'
 import { Stage } from './stage.js'
 
 interface Entry {
@@ -53,7 +54,7 @@ class Sorter implements Step<InputBatch | typeof QUIET, InputBatch> {
     const ts = isTimed(event) ? event.ts : this.#latest
     // A step this far back is a clock restart, or follows a damaged timestamp. If `#latest` kept the old time, every
     // later event would be outside the window and go out unsorted.
-    if (ts < this.#latest - this.#window - MAX_DISORDER_NS) {
+    if (isFarBefore(ts, this.#latest - this.#window)) {
       while (queue.length > 0) ready.push(queue.pop()!.event)
       this.#latest = ts
     }

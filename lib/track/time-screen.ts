@@ -1,14 +1,10 @@
-// Tells a damaged timestamp from a clock that really jumped, before the trackers see either.
+// Leaves out lines with a damaged timestamp, and announces a clock that has started again, before the trackers see either.
 //
-//   10.001  100.002  10.003      the time comes back: the line in between is damaged, and is left out
-//   10.001    1.002   1.003      the time goes on from there: the clock has started again
-//   10.001  100.002  100.003     the same, forwards: only a pause
-//
-// So an event that is over a second from the trace's time waits for the next timestamps. Were it tracked at once, the
-// spans that it ends would be written with a false length, and a written record is never corrected.
+// An event that is over a second from the trace's time waits here until the next timestamps show which it is. Were it
+// tracked at once, the spans that it ends would be written with a false length, and a written record is never corrected.
 import { isClockSync } from '../model/events.js'
 import type { TimedEvent, TraceEvent } from '../model/events.js'
-import { MAX_DAMAGED_IN_A_ROW, MAX_DISORDER_NS, USUAL_PAUSE_NS } from '../model/limits.js'
+import { isFarBefore, judgeJump } from '../model/time-jumps.js'
 import { NEVER } from './model.js'
 
 /** Comes before the first sound event after damaged lines, or the first of a clock that has started again. */
@@ -21,17 +17,17 @@ export interface TimeJump {
 
 export type ScreenedEvent = TraceEvent | TimeJump
 
-/** Stack frames and notices say nothing of the time, and wait with the event before them. */
+/** Stack frames and notices of loss have no time of their own, and wait with the event before them, up to this many. */
 const MAX_HELD = 1024
 
 export class TimeScreen {
   #latest: number = NEVER
   /** Without switches, long pauses are usual, and a lone marker on a live pipe must not wait. */
   #hasSwitches: boolean = false
-  /** The event that jumped, all that came after it, and how many of those have a timestamp of their own. */
+  /** The event that jumped, all that came after it, and the timestamps of those that have their own. */
   #suspect: TimedEvent | undefined = undefined
   #held: TraceEvent[] = []
-  #witnesses: number = 0
+  #laterTimes: number[] = []
   /** Left out since the last sound event. */
   #damagedLines: number = 0
 
@@ -54,11 +50,12 @@ export class TimeScreen {
 
   #passes(event: TraceEvent): boolean {
     if (!('ts' in event)) return true
-    const step = event.ts - this.#latest
     if (event.event === 'sched_switch') this.#hasSwitches = true
     else if (isClockSync(event)) return true
-    if (step < -MAX_DISORDER_NS || (step > MAX_DISORDER_NS && this.#hasSwitches && this.#latest !== NEVER)) return false
-    if (step > 0) this.#latest = event.ts
+    const latest = this.#latest
+    if (isFarBefore(event.ts, latest) || (isFarBefore(latest, event.ts) && this.#hasSwitches && latest !== NEVER))
+      return false
+    if (event.ts > latest) this.#latest = event.ts
     return true
   }
 
@@ -73,24 +70,11 @@ export class TimeScreen {
   #hold(suspect: TimedEvent, event: TraceEvent, passed: ScreenedEvent[]): void {
     this.#held.push(event)
     if (hasOwnTime(event) && !isPartOf(suspect, event)) {
-      const count = ++this.#witnesses
-      if (this.#comesBack(suspect.ts, event.ts, count)) return this.#release(suspect, true, passed)
-      if (count >= MAX_DAMAGED_IN_A_ROW || this.#isUsualPause(suspect.ts, event.ts))
-        return this.#release(suspect, false, passed)
+      this.#laterTimes.push(event.ts)
+      const verdict = judgeJump(this.#latest, suspect.ts, this.#laterTimes)
+      if (verdict !== 'undecided') return this.#release(suspect, verdict === 'damaged', passed)
     }
     if (this.#held.length >= MAX_HELD) this.#release(suspect, false, passed)
-  }
-
-  /** Past the first witness, the time must also have moved on: a trace that is given twice repeats its timestamps. */
-  #comesBack(jump: number, witness: number, count: number): boolean {
-    const latest = this.#latest
-    if (count === 1 ? witness < latest - MAX_DISORDER_NS : witness <= latest) return false
-    return jump > latest ? witness < jump - MAX_DISORDER_NS : witness > jump + MAX_DISORDER_NS
-  }
-
-  #isUsualPause(jump: number, witness: number): boolean {
-    const pause = jump - this.#latest
-    return pause > 0 && pause <= USUAL_PAUSE_NS && witness >= jump - MAX_DISORDER_NS
   }
 
   /** Settles the suspect, and screens the events that waited behind it. */
@@ -98,7 +82,7 @@ export class TimeScreen {
     const held = this.#held
     this.#suspect = undefined
     this.#held = []
-    this.#witnesses = 0
+    this.#laterTimes = []
     if (isDamaged) this.#damagedLines++
     else {
       this.#reportDamage(Math.max(this.#latest, suspect.ts), passed)
