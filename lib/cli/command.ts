@@ -11,6 +11,8 @@ export interface Command<Table extends OptionTable = OptionTable> {
   readonly options: Table
   /** Whether it traces this machine in place of reading files. */
   readonly isAlwaysLive?: boolean
+  /** Whether it gives reasons for stalls, so that a live run records the evidence for them. */
+  readonly wantsEvidence?: boolean
   readonly examples: readonly string[]
   /** Gives the bytes to write. Code that only this command needs is imported here, so that the others start quickly. */
   run(settings: SettingsOf<Table> & RunSettings, session: Session): Promise<AsyncIterable<Buffer>>

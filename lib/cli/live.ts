@@ -1,10 +1,14 @@
 // This machine's tracer as a command's input: the instance, the traced command and the saved copy.
-import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import { gzipSync } from 'node:zlib'
+import { OWN_NAME, removeLeftovers } from '../input/leftovers.js'
+import { LiveNotes } from '../input/live-notes.js'
 import { OwnTasks } from '../input/own-tasks.js'
+import { Proc } from '../input/proc.js'
 import type { Source } from '../input/sources.js'
-import { TraceInstance } from '../input/tracefs.js'
+import { findTracefs, TraceInstance } from '../input/tracefs.js'
 import { usageError } from '../model/errors.js'
+import { isTimed } from '../model/events.js'
 import type { TraceEvent } from '../model/events.js'
 import { HeldError } from '../model/held-error.js'
 import { MAX_TIMER_MS } from '../model/limits.js'
@@ -20,7 +24,9 @@ import { TracedCommand } from './traced-command.js'
 const COMMAND_GRACE_MS = 1000
 /** How often the trace's clock is compared with the time of day. It drifts, and stands still in a suspend. */
 const CLOCK_CHECK_MS = 1000
-const SCHEDSTATS = '/proc/sys/kernel/sched_schedstats'
+const LAG_CHECK_MS = 500
+/** The first warning comes at this lag, and another each time that it has grown fourfold. */
+const LAG_TO_WARN_SECONDS = 2
 
 interface Surroundings {
   readonly output: Output
@@ -34,15 +40,22 @@ export class LiveInput implements LiveTrace {
   readonly #command: TracedCommand | undefined
   /** A failure to start the command, write the saved copy or stop tracing. It is thrown once the buffer is drained. */
   readonly #error = new HeldError()
+  readonly #proc = new Proc()
+  readonly #hasEvidence: boolean
   #instance: TraceInstance | undefined
+  #notes: LiveNotes | undefined
+  /** When the kernel's buffer was last found empty, by `performance.now`. */
+  #emptyAt: number = 0
+  #latestTs: number = 0
   #tasks: OwnTasks | undefined
   #chunks: AsyncGenerator<Buffer, void> | undefined
   #clock: { readonly checkedAt: number; readonly offsetMs: number | undefined } | undefined
 
-  constructor(settings: SessionSettings, command: readonly string[]) {
+  constructor(settings: SessionSettings, command: readonly string[], wantsEvidence: boolean = false) {
     if ((settings.duration ?? 0) / 1e6 > MAX_TIMER_MS) throw usageError('--duration can be at most 596h')
     if (settings.children && command.length === 0) throw usageError('--children needs a command after --')
     this.#settings = settings
+    this.#hasEvidence = wantsEvidence && settings.evidence !== false
     this.#command = command.length > 0 ? new TracedCommand(command) : undefined
     this.isChild = settings.children ? (task, ts) => this.#tasks?.isDescendant(task, ts) === true : undefined
   }
@@ -52,31 +65,49 @@ export class LiveInput implements LiveTrace {
     return this.#command?.status
   }
 
+  get lagSeconds(): number {
+    const sinceEmpty = (performance.now() - this.#emptyAt) / 1e3
+    const sinceLatest = ((this.#instance?.now() ?? Infinity) - this.#latestTs) / 1e9
+    // Each is too long at times: the first while the reader only just keeps up, the second while nothing happens.
+    return this.#instance ? Math.max(0, Math.min(sinceEmpty, sinceLatest)) : 0
+  }
+
   /** Starts tracing. The command and the duration start when the source is first read. */
   open({ output, onWarning, onProgress }: Surroundings): Source {
     const { save, tracefs, clock, events = [], stacks = false, bufferSize } = this.#settings
     const copy = save === undefined ? undefined : new Output(save)
     if (copy?.isSameAs(output)) throw usageError('--save and the output need different files')
 
+    const proc = this.#proc
+    const root = findTracefs(tracefs)
+    proc.nameOwnThreads(OWN_NAME)
+    const leftovers = removeLeftovers(root, proc, process.pid)
+    if (leftovers.length > 0)
+      onWarning({ code: 'LEFTOVERS', message: `removed what a killed run had left: ${leftovers.join(', ')}` })
     const instance = new TraceInstance({
-      name: `ftrace-stream-${process.pid}`,
-      tracefs,
+      root,
+      pid: process.pid,
       groups: TRACEPOINT_GROUPS,
       moreEvents: events,
       bufferKb: bufferSize ?? DEFAULT_BUFFER_KB,
       clock,
       stacks,
+      evidence: this.#hasEvidence,
     })
     this.#instance = instance
-    this.#tasks = ownTasks(instance.ownPid ?? process.pid)
+    // Inside a pid namespace /proc has other numbers than the trace, and our threads are known by their pid alone.
+    const pid = instance.ownPid ?? process.pid
+    const sharesPids = pid === process.pid
+    this.#tasks = new OwnTasks(pid, sharesPids ? proc.tidsOf('self') : [])
+    this.#notes = new LiveNotes(instance, proc, sharesPids)
     copy?.open()
     output.open()
-    if (needsSchedstats(instance.tracepoints)) {
-      const message = 'to tell disk waits (D-IO) from other blocked time, first run: sysctl kernel.sched_schedstats=1'
-      onWarning({ code: 'NO_SCHEDSTATS', message })
-    }
+    for (const warning of this.#blindSpots(instance, sharesPids)) onWarning(warning)
+    instance.start()
+    const text = this.#text(instance, this.#notes, this.#notes.first())
+    this.#warnOfLag(onWarning)
 
-    const chunks = this.#read(instance, output, copy, onProgress)
+    const chunks = this.#read(instance, text, output, copy, onProgress)
     if (copy) this.#chunks = chunks
     // This iterator has no `return`, so a pipeline that ends early cannot close the generator that `drain` needs.
     return { bytes: { [Symbol.asyncIterator]: () => ({ next: () => chunks.next() }) } }
@@ -107,6 +138,8 @@ export class LiveInput implements LiveTrace {
 
   observe(events: readonly TraceEvent[]): void {
     this.#tasks?.observe(events)
+    this.#notes?.observe(events)
+    this.#latestTs = events.findLast(isTimed)?.ts ?? this.#latestTs
   }
 
   timeOfDay(ts: number): string | undefined {
@@ -119,8 +152,56 @@ export class LiveInput implements LiveTrace {
     return `${date.toTimeString().slice(0, 'hh:mm:ss'.length)}.${String(date.getMilliseconds()).padStart(3, '0')}`
   }
 
+  *#blindSpots({ tracepoints, probeFailure }: TraceInstance, sharesPids: boolean): Iterable<Warning> {
+    // Mainline kernels give a reason for blocked time only through events that need this sysctl.
+    const needsSchedstats = tracepoints.has('sched:sched_stat_iowait') && !tracepoints.has('sched:sched_blocked_reason')
+    if (needsSchedstats && this.#proc.read('sys/kernel/sched_schedstats') === '0') {
+      const message = 'to tell disk waits (D-IO) from other blocked time, first run: sysctl kernel.sched_schedstats=1'
+      yield { code: 'NO_SCHEDSTATS', message }
+    }
+    if (probeFailure !== undefined) {
+      const message = `cannot watch CPU quotas (${probeFailure}), so a throttled thread may seem to wait for another`
+      yield { code: 'NO_KPROBES', message }
+    }
+    if (this.#hasEvidence && !(sharesPids && this.#proc.hasWholeCgroupPaths)) {
+      const [kind, hidden] = sharesPids ? ['cgroup', 'cgroups'] : ['pid', 'cgroups, and threads that are already blocked']
+      yield { code: 'IN_NAMESPACE', message: `this ${kind} namespace hides ${hidden}; run it in the host's` }
+    }
+  }
+
+  #warnOfLag(onWarning: (warning: Warning) => void): void {
+    let limit = LAG_TO_WARN_SECONDS
+    this.#emptyAt = performance.now()
+    setInterval(() => {
+      const lag = this.#instance?.isStopped ? 0 : this.lagSeconds
+      if (lag < limit) return
+      limit = 4 * lag
+      const advice = `Read the output faster, or record less${this.#hasEvidence ? ' (--no-evidence)' : ''}`
+      const message = `${lag.toFixed(1)} s behind the kernel, which drops events once its buffer is full. ${advice}`
+      onWarning({ code: 'FALLING_BEHIND', message })
+    }, LAG_CHECK_MS).unref()
+  }
+
+  /** The kernel's text, with notes. A later note goes where the buffer was empty, so it splits no line or stack. */
+  async *#text(instance: TraceInstance, notes: LiveNotes, first: string): AsyncIterable<Buffer> {
+    yield Buffer.from(first)
+    let later = ''
+    const onEmpty = (): void => {
+      this.#emptyAt = performance.now()
+      later += notes.later()
+    }
+    for await (const chunk of instance.bytes(onEmpty)) {
+      if (later) yield Buffer.from(later)
+      later = ''
+      yield chunk
+      // The command's exit and the end of --duration are heard only between turns, however far behind we are.
+      await nextTurn()
+    }
+  }
+
   async *#read(
     instance: TraceInstance,
+    text: AsyncIterable<Buffer>,
     output: Output,
     copy: Output | undefined,
     onProgress: () => void,
@@ -136,7 +217,7 @@ export class LiveInput implements LiveTrace {
 
     // Each chunk is a gzip member of its own, so the file is whole however the run ends.
     const pack = save?.endsWith('.gz') ? (chunk: Buffer) => gzipSync(chunk, { level: 1 }) : undefined
-    for await (const chunk of instance.bytes()) {
+    for await (const chunk of text) {
       onProgress()
       await copy?.write(pack?.(chunk) ?? chunk).catch((reason: unknown) => {
         copy = undefined
@@ -154,16 +235,4 @@ export class LiveInput implements LiveTrace {
       this.#error.hold(reason)
     }
   }
-}
-
-/** Inside a pid namespace /proc has other numbers than the trace, and our threads are then known by their pid alone. */
-function ownTasks(pid: number): OwnTasks {
-  const threads = '/proc/self/task'
-  return new OwnTasks(pid, pid === process.pid && existsSync(threads) ? readdirSync(threads).map(Number) : [])
-}
-
-/** Mainline kernels give a reason for blocked time only through events that need kernel.sched_schedstats=1. */
-function needsSchedstats(tracepoints: ReadonlySet<string>): boolean {
-  if (tracepoints.has('sched:sched_blocked_reason') || !tracepoints.has('sched:sched_stat_iowait')) return false
-  return existsSync(SCHEDSTATS) && readFileSync(SCHEDSTATS, 'utf8').trim() === '0'
 }

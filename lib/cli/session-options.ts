@@ -1,5 +1,5 @@
 // The flags for input and output, which are added to every command's own.
-import { group, list, onlyText, onSwitch, positiveDuration, text } from '../api/options/kinds.js'
+import { group, list, offSwitch, onlyText, onSwitch, positiveDuration, text } from '../api/options/kinds.js'
 import type { Option, SettingsOf } from '../api/options/kinds.js'
 import { GENERAL } from '../api/options/shared.js'
 import { optionalGroups } from '../input/tracepoints.js'
@@ -22,6 +22,7 @@ export const LIVE_OPTIONS = group(LIVE, {
   duration: positiveDuration("stop after this long, such as 10s (default: at Ctrl-C, or at the COMMAND's end)"),
   children: onSwitch("only the COMMAND's threads and their descendants"),
   stacks: onSwitch("record the kernel's stack where a thread blocks or sleeps"),
+  evidence: offSwitch('leave out the extra events, stacks and kprobes that show why a thread stalled'),
   clock: text('the trace clock, such as mono or boot'),
   bufferSize: kilobytes(`the kernel's buffer for each CPU, such as 512k or 16m (default ${DEFAULT_BUFFER_KB / 1024}m)`),
   save: text('also write the raw text to this file, compressed if it ends in .gz'),

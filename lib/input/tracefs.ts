@@ -11,18 +11,24 @@ import {
   rmdirSync,
   writeFileSync,
 } from 'node:fs'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { systemCode, systemReason, TraceError } from '../model/errors.js'
+import { EVIDENCE } from './evidence.js'
+import { Kprobes } from './kprobes.js'
+import type { Kprobe } from './kprobes.js'
+import { isProbeOfARun, OWN_NAME } from './leftovers.js'
 import { pollFile } from './sources.js'
-import { chooseTracepoints } from './tracepoints.js'
+import { chooseTracepoints, findTracepoints } from './tracepoints.js'
 import type { TracepointGroups } from './tracepoints.js'
 
 const MOUNT_POINTS: readonly string[] = ['/sys/kernel/tracing', '/sys/kernel/debug/tracing']
 /** Each wake-up of the reader is itself traced, so it wakes seldom. */
 const POLL_MS = 100
 
-/** The bits of `prev_state` for S and D. */
-const STACK_TRIGGER = 'stacktrace if prev_state & 3'
+/** Bits of a switch's `prev_state`. */
+const [SLEEPING, BLOCKED] = [1, 2]
+/** Recent kernels copy this many bytes of a syscall's buffer into its event, and those may be a password. */
+const SYSCALL_PAYLOAD = 'syscall_user_buf_size'
 /** Programs write their markers to the top instance. With this option, recent kernels copy them to ours. */
 const COPY_MARKERS = 'copy_trace_marker'
 
@@ -52,8 +58,10 @@ const OWN_MARKER = /-(\d+) +(?:\([ \d-]+\) +)?\[\d+\].*: ftrace-stream$/m
 const CLOCK_NOW = /^now ts: +(\d+\.\d+)$/m
 
 export interface InstanceOptions {
-  readonly tracefs: string | undefined
-  readonly name: string
+  /** Where tracefs is mounted. */
+  readonly root: string
+  /** This process's, for the instance's name. */
+  readonly pid: number
   readonly groups: TracepointGroups
   /** Groups, or the kernel's own names. */
   readonly moreEvents: readonly string[]
@@ -61,6 +69,8 @@ export interface InstanceOptions {
   readonly clock: string | undefined
   /** Whether to record the kernel's stack where a thread blocks or sleeps. */
   readonly stacks: boolean
+  /** Whether to record `EVIDENCE` too, and the stack where a thread blocks. */
+  readonly evidence: boolean
 }
 
 export class TraceInstance {
@@ -68,51 +78,70 @@ export class TraceInstance {
   readonly tracepoints: ReadonlySet<string>
   /** Our pid as the trace shows it. Inside a pid namespace, the process itself knows another. */
   readonly ownPid: number | undefined
+  readonly clock: string | undefined
+  /** The kprobes that are on. */
+  probes: readonly Kprobe[] = []
+  /** Why the kprobes that were wanted are not on. */
+  probeFailure: string | undefined
+  readonly #kprobes: Kprobes
   readonly #path: string
-  #fd: number | undefined
-  #exists: boolean = false
+  #pipeFd: number | undefined
+  #holdFd: number | undefined
+  #exists: boolean = true
   #isStopped: boolean = false
 
-  /** Tracing is on when this returns. If it throws, nothing is left behind. */
+  /** Sets everything up for `start`. If it throws, nothing is left behind. */
   constructor(options: InstanceOptions) {
-    const root = findTracefs(options.tracefs)
+    const { root, groups, evidence } = options
     const list = join(root, 'available_events')
-    const available = attempt(`read ${list}`, () => readFileSync(list, 'utf8')).split('\n')
-    this.tracepoints = chooseTracepoints(available.filter(Boolean), options.groups, options.moreEvents, list)
-    this.#path = join(root, 'instances', options.name)
+    const available = attempt(`read ${list}`, () => readFileSync(list, 'utf8'))
+      .split('\n')
+      .filter(event => event && !isProbeOfARun(event))
+    const asked = chooseTracepoints(available, groups, options.moreEvents, list)
+    const added = evidence ? findTracepoints(available, groups, EVIDENCE.events) : []
+    this.tracepoints = new Set([...asked, ...added])
+    this.#kprobes = new Kprobes(root)
+    this.#path = makeInstance(root, options.pid)
     try {
-      attempt(`make the instance ${this.#path}`, () => mkdirSync(this.#path))
-      this.#exists = true
       attempt(`find trace_pipe in ${this.#path}`, () => accessSync(this.#file('trace_pipe')), 'is that tracefs?')
+      this.#hold()
       this.#setOption(COPY_MARKERS, 0)
       for (const [option, value] of Object.entries(OPTIONS)) this.#setOption(option, value)
       this.ownPid = this.#findOwnPid()
       this.#set('tracing_on', '0')
       this.#configure(options)
-      this.#fd = attempt('open trace_pipe', () =>
-        openSync(this.#file('trace_pipe'), constants.O_RDONLY | constants.O_NONBLOCK),
-      )
-      this.#set('tracing_on', '1')
-      this.#setOption(COPY_MARKERS, 1)
+      this.clock = /\[(.*)\]/.exec(this.#read('trace_clock'))?.[1]
+      for (const [event, filter] of Object.entries(EVIDENCE.filters))
+        if (added.includes(event) && !asked.has(event)) this.#set(`events/${event.replace(':', '/')}/filter`, filter)
+      if (evidence) this.#addProbes(EVIDENCE.probes)
     } catch (error) {
       this.remove()
       throw error
     }
   }
 
+  start(): void {
+    this.#pipeFd = attempt('open trace_pipe', () =>
+      openSync(this.#file('trace_pipe'), constants.O_RDONLY | constants.O_NONBLOCK),
+    )
+    this.#set('tracing_on', '1')
+    this.#setOption(COPY_MARKERS, 1)
+  }
+
   get isStopped(): boolean {
     return this.#isStopped
   }
 
-  /** Ends after `stop`, once the buffer is drained. */
-  bytes(): AsyncIterable<Buffer> {
-    return pollFile(this.#fd ?? -1, { name: this.#file('trace_pipe'), pollMs: POLL_MS, isOver: () => this.#isStopped })
+  /** Ends after `stop`, once the buffer is drained. `onEmpty` is called whenever all so far has been taken. */
+  bytes(onEmpty: () => void): AsyncIterable<Buffer> {
+    const name = this.#file('trace_pipe')
+    return pollFile(this.#pipeFd ?? -1, { name, pollMs: POLL_MS, isOver: () => this.#isStopped, onEmpty })
   }
 
   /** The trace's clock in nanoseconds. Undefined if it counts ticks, or once the instance is gone. */
   now(): number | undefined {
     const seconds = CLOCK_NOW.exec(this.#read('per_cpu/cpu0/stats'))?.[1]
-    return seconds === undefined ? undefined : Number(seconds) * 1e9
+    return seconds === undefined ? undefined : Math.round(Number(seconds) * 1e9)
   }
 
   stop(): void {
@@ -129,13 +158,42 @@ export class TraceInstance {
     try {
       this.stop()
     } finally {
-      // The kernel lets an instance go only when its trace_pipe is closed.
-      if (this.#fd !== undefined) closeSync(this.#fd)
+      // The kernel lets an instance go only when its files are closed.
+      for (const fd of [this.#pipeFd, this.#holdFd]) if (fd !== undefined) closeSync(fd)
       attempt(`remove ${this.#path}`, () => rmdirSync(this.#path), 'close its files and rmdir it')
+      attempt('remove our kprobes', () => this.#kprobes.remove(basename(this.#path)), 'a later run will try again')
     }
   }
 
-  #configure({ bufferKb, clock, stacks }: InstanceOptions): void {
+  /**
+   * While a file of the instance is open, no other run can remove it. When this one closes, as it does after SIGKILL,
+   * the kernel frees the buffer and can stop tracing. An instance that copies markers must go on: see `stop`.
+   */
+  #hold(): void {
+    this.#holdFd = attempt('open free_buffer', () => openSync(this.#file('free_buffer'), 'w'))
+    this.#setOption('disable_on_free', existsSync(this.#file(`options/${COPY_MARKERS}`)) ? 0 : 1)
+  }
+
+  /** All or none, since a throttle without its end would seem to last for ever. */
+  #addProbes(probes: readonly Kprobe[]): void {
+    const enabled: string[] = []
+    try {
+      for (const event of this.#kprobes.add(basename(this.#path), probes)) {
+        this.#enable(event)
+        enabled.push(event)
+      }
+      this.probes = probes
+    } catch (error) {
+      for (const event of enabled) this.#enable(`!${event}`)
+      this.probeFailure = systemReason(error)
+    }
+  }
+
+  #enable(event: string): void {
+    attempt(`enable ${event}`, () => appendFileSync(this.#file('set_event'), `${event}\n`))
+  }
+
+  #configure({ bufferKb, clock, stacks, evidence }: InstanceOptions): void {
     this.#set(
       'buffer_size_kb',
       String(bufferKb),
@@ -148,9 +206,12 @@ export class TraceInstance {
         throw new TraceError('TRACEFS', `this kernel has no clock "${clock}"; it has ${clocks.join(', ')}`)
       this.#set('trace_clock', clock)
     }
-    for (const event of this.tracepoints)
-      attempt(`enable ${event}`, () => appendFileSync(this.#file('set_event'), `${event}\n`))
-    if (stacks) this.#set('events/sched/sched_switch/trigger', STACK_TRIGGER, 'record stacks', 'leave out --stacks')
+    if (existsSync(this.#file(SYSCALL_PAYLOAD))) this.#set(SYSCALL_PAYLOAD, '0')
+    for (const event of this.tracepoints) this.#enable(event)
+    if (!stacks && !evidence) return
+    const trigger = `stacktrace if prev_state & ${stacks ? SLEEPING | BLOCKED : BLOCKED}`
+    const advice = stacks ? 'leave out --stacks' : 'add --no-evidence'
+    this.#set('events/sched/sched_switch/trigger', trigger, 'record stacks', advice)
   }
 
   /** Writes a marker into the empty buffer, reads its prefix, and empties the buffer again. */
@@ -193,7 +254,16 @@ function attempt<Result>(task: string, action: () => Result, ownAdvice?: string)
   }
 }
 
-function findTracefs(given: string | undefined): string {
+/** Returns its path. A run in another pid namespace may have our pid, and so our first choice of name. */
+function makeInstance(root: string, pid: number): string {
+  const first = join(root, 'instances', `${OWN_NAME}-${pid}`)
+  let path = first
+  for (let number = 2; existsSync(path); number++) path = `${first}-${number}`
+  attempt(`make the instance ${path}`, () => mkdirSync(path))
+  return path
+}
+
+export function findTracefs(given: string | undefined): string {
   const candidates = given === undefined ? MOUNT_POINTS : [given]
   for (const root of candidates) {
     try {

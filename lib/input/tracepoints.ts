@@ -18,22 +18,27 @@ export function chooseTracepoints(
   wanted: readonly string[],
   listPath: string,
 ): Set<string> {
-  const matching = (names: readonly string[]): string[] => {
-    const pattern = patternOf(names)
-    return available.filter(event => pattern.test(event))
-  }
-  const chosen = matching(groups.get('default') ?? [])
+  const chosen = findTracepoints(available, groups, ['default'])
   for (const name of wanted) {
-    const group = groups.get(name)
-    const found = matching(group ?? spellings(name))
+    const found = findTracepoints(available, groups, [name])
     if (found.length === 0) {
-      const what = `${group ? 'events of the group' : 'event'} "${name}"`
+      const what = `${groups.has(name) ? 'events of the group' : 'event'} "${name}"`
       const advice = `see ${listPath}, or use a group: ${optionalGroups(groups).join(', ')}`
       throw new TraceError('TRACEFS', `this kernel has no ${what}; ${advice}`)
     }
     chosen.push(...found)
   }
   return new Set(chosen)
+}
+
+/** Like `chooseTracepoints`, without the group `default`, and with no error for a name that the kernel lacks. */
+export function findTracepoints(
+  available: readonly string[],
+  groups: TracepointGroups,
+  names: readonly string[],
+): string[] {
+  const pattern = patternOf(names.flatMap(name => groups.get(name) ?? spellings(name)))
+  return available.filter(event => pattern.test(event))
 }
 
 /** As in set_event, a bare name is a system or an event, and an empty half is any. */
