@@ -14,6 +14,7 @@ export type {
   WrittenEvent as TraceEvent,
   WrittenKernelEvent as KernelEvent,
 } from './model/written-events.js'
+export type { NoteEvent } from './model/notes.js'
 export type { MarkerArgs, MarkerPhase } from './parse/events/markers.js'
 export { parseEvents, toNdjson, trackSpans } from './api/streams.js'
 export { readRecords } from './api/read-records.js'

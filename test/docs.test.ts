@@ -27,7 +27,10 @@ const stallOutput = cli([
   'sleeping',
   'samples/android-lock.txt',
 ]).stdout
-const outputs = [...SAMPLES.map(name => String(sample(`${name}.ndjson`))), pathOutput, stallOutput].join('')
+const hostOutput = cli([], {
+  input: '# ftrace-stream: {"run":"1","note":"host","hostname":"a","kernel":"6","time":""}\n',
+}).stdout
+const outputs = [...SAMPLES.map(name => String(sample(`${name}.ndjson`))), pathOutput, stallOutput, hostOutput].join('')
 const schema = JSON.parse(read('dist/schema.json'))
 const recordSchemas = Object.values(schema.definitions).filter(({ properties }) => properties)
 

@@ -51,7 +51,8 @@ export class CommandLine {
     if (command.isAlwaysLive || session.live) {
       if (operands.length > 0)
         throw usageError(`a live trace reads no files. Use -o FILE for the output, or -- before a command to trace`)
-      return { command, settings, session: { ...session, live: true }, files: [], tracedCommand: afterDashes }
+      const evidence = command.wantsEvidence && session.evidence !== false
+      return { command, settings, session: { ...session, live: true, evidence }, files: [], tracedCommand: afterDashes }
     }
     const [liveFlag] = flagsGiven(LIVE_OPTIONS, argv)
     if (liveFlag === '--events' && 'event' in command.options)

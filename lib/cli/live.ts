@@ -51,11 +51,11 @@ export class LiveInput implements LiveTrace {
   #chunks: AsyncGenerator<Buffer, void> | undefined
   #clock: { readonly checkedAt: number; readonly offsetMs: number | undefined } | undefined
 
-  constructor(settings: SessionSettings, command: readonly string[], wantsEvidence: boolean = false) {
+  constructor(settings: SessionSettings, command: readonly string[]) {
     if ((settings.duration ?? 0) / 1e6 > MAX_TIMER_MS) throw usageError('--duration can be at most 596h')
     if (settings.children && command.length === 0) throw usageError('--children needs a command after --')
     this.#settings = settings
-    this.#hasEvidence = wantsEvidence && settings.evidence !== false
+    this.#hasEvidence = settings.evidence === true
     this.#command = command.length > 0 ? new TracedCommand(command) : undefined
     this.isChild = settings.children ? (task, ts) => this.#tasks?.isDescendant(task, ts) === true : undefined
   }
@@ -164,7 +164,9 @@ export class LiveInput implements LiveTrace {
       yield { code: 'NO_KPROBES', message }
     }
     if (this.#hasEvidence && !(sharesPids && this.#proc.hasWholeCgroupPaths)) {
-      const [kind, hidden] = sharesPids ? ['cgroup', 'cgroups'] : ['pid', 'cgroups, and threads that are already blocked']
+      const [kind, hidden] = sharesPids
+        ? ['cgroup', 'cgroups']
+        : ['pid', 'cgroups, and threads that are already blocked']
       yield { code: 'IN_NAMESPACE', message: `this ${kind} namespace hides ${hidden}; run it in the host's` }
     }
   }

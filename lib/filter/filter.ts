@@ -107,9 +107,9 @@ export class RecordFilter {
   }
 }
 
-/** Notices of loss and the final counts pass every filter but `type`. */
+/** Notices of loss, the host and the final counts pass every filter but `type`. */
 export function escapesFilters({ type }: Pick<TraceRecord, 'type'>): boolean {
-  return type === 'lost' || type === 'stats'
+  return type === 'lost' || type === 'host' || type === 'stats'
 }
 
 /** An event without a parser is chosen by its own name, or as `other`. */

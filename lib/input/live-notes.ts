@@ -43,7 +43,7 @@ export class LiveNotes {
   first(): string {
     const proc = this.#proc
     const pid = this.#instance.ownPid
-    const own: Note[] = pid ? [{ note: 'own', pid, tids: this.#sharesPids ? proc.tidsOf('self') : [pid] }] : []
+    const own: Note[] = pid ? [{ note: 'own', pid, tids: this.#sharesPids ? proc.tidsOf('self') : [] }] : []
     const blocked = this.#blocked.flatMap(thread => proc.blockedNote(thread) ?? [])
     const tids = this.#knowsCgroups ? proc.threads().map(({ tid }) => tid) : []
     const functions = [...new Set(this.#instance.probes.map(({ symbol }) => symbol))]

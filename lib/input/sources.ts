@@ -76,12 +76,14 @@ interface Polling {
   readonly signal?: AbortSignal
   /** Asked before each round of reads. If it says yes, finding the file empty is the end. */
   readonly isOver?: () => boolean
+  /** Called before each sleep, when all that there was has been taken. */
+  readonly onEmpty?: () => void
 }
 
 /** Reads all that is there, then sleeps. Being woken for each event would itself cause more events. */
 export async function* pollFile(
   fd: number,
-  { name, pollMs = POLL_MS, signal, isOver }: Polling,
+  { name, pollMs = POLL_MS, signal, isOver, onEmpty }: Polling,
 ): AsyncIterable<Buffer> {
   // The next stage is done with a chunk when it asks for another, so one buffer serves.
   const buffer = Buffer.allocUnsafeSlow(CHUNK_BYTES)
@@ -98,7 +100,10 @@ export async function* pollFile(
       if (round % CHUNKS_PER_TURN === 0) await nextTurn()
     } else if (systemCode(stoppedBy) !== 'EAGAIN') throw readFailure(stoppedBy, name)
     else if (isLastRound) return
-    else await sleep(pollMs)
+    else {
+      onEmpty?.()
+      await sleep(pollMs)
+    }
   }
 }
 

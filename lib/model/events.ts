@@ -1,6 +1,7 @@
 // Events as the stages pass them on. written-events.ts has the form that users get.
 import type { EventName, KernelArgs } from '../parse/events/index.js'
 import type { MarkerArgs } from '../parse/events/markers.js'
+import type { NoteEvent } from './notes.js'
 
 export type { EventName, KernelArgs, MarkerArgs }
 
@@ -63,7 +64,7 @@ export interface InputStatsEvent {
 }
 
 export type TimedEvent = KernelEvent | UnparsedEvent
-export type UntimedEvent = LostEvent | ProcessDumpEvent | InputStatsEvent
+export type UntimedEvent = LostEvent | ProcessDumpEvent | NoteEvent | InputStatsEvent
 export type TraceEvent = TimedEvent | UntimedEvent
 
 /** HarmonyOS gives each CPU's idle task this name, and a tid of its own in prefixes. */

@@ -46,9 +46,9 @@ export function noteEventOf(args: unknown): NoteEvent | undefined {
   return { event: 'note', args: Object.fromEntries(known) as NoteEvent['args'] }
 }
 
-/** JSON escapes the newlines that a thread's or a cgroup's name may have. */
+/** A name may have newlines, or read like an event. With its spaces escaped too, no reader takes it for one. */
 export function noteLine(args: NoteEvent['args']): string {
-  return `${NOTE_PREFIX}${JSON.stringify(args)}\n`
+  return `${NOTE_PREFIX}${JSON.stringify(args).replaceAll(' ', '\\u0020')}\n`
 }
 
 export function cgroupNotes(cgroupOfTid: Iterable<readonly [number, string | undefined]>): Note[] {

@@ -31,7 +31,7 @@ function fitsKeys(row: Row, keys: Keys): boolean {
   return true
 }
 
-function fits(value: unknown, { kind, item, keys = {} }: Key): boolean {
+export function fits(value: unknown, { kind, item, keys = {} }: Key): boolean {
   switch (kind) {
     case 'count':
       return isCount(value)

@@ -1,6 +1,7 @@
 // The record types that more than one tracker or analysis makes. A family of trackers defines its own.
 // A value that is not known is left out. docs/records.md says what each key means.
 import type { FamilyAnomaly, FamilyRecord } from '../track/families/index.js'
+import { HOST_KEYS } from './notes.js'
 import { context, INCOMPLETE, SPAN, stateClass, THREAD } from './record-keys.js'
 import { boolean, count, defineRecord, listOf, number, oneOf, optional, text } from './record-spec.js'
 import type { Key, RecordOf, RecordSpec, ValuesOf } from './record-spec.js'
@@ -51,6 +52,8 @@ const THREAD_STATE = defineRecord('thread_state', 'One stay of a thread in one s
   behind_dur: optional(count),
   idle_dur: optional(count),
   queue_inferred: optional(boolean),
+  /** A live run found the thread in this state. `ts` is then the trace's start, and `dur` a lower bound. */
+  began_earlier: optional(boolean),
   ...INCOMPLETE,
 })
 
@@ -138,6 +141,8 @@ const LOST = defineRecord('lost', "A stretch of one CPU's time whose events are 
   count: optional(count),
 })
 
+const HOST = defineRecord('host', 'The machine of a live trace, and its time of day.', { ts: count, ...HOST_KEYS })
+
 const CRITICAL_PATH = defineRecord(
   'critical_path',
   "A stretch of a root thread's time, charged to the thread that it depended on.",
@@ -165,6 +170,7 @@ export const SHARED_RECORDS = [
   THREAD_RECORD,
   PROCESS,
   LOST,
+  HOST,
   CRITICAL_PATH,
   STALL,
   STALL_TOTALS,
@@ -249,7 +255,7 @@ export type StateClass = ThreadStateRecord['state_class']
 export type SliceCategory = SliceRecord['category']
 export type IrqCategory = IrqRecord['category']
 
-/** Exporters add a `clock_sync` marker at time zero, or on another clock, so it is no part of the trace's extent. */
+/** Such a record is no part of the trace's extent. Exporters add their marker at time zero, or on another clock. */
 export function isClockSyncRecord(record: TraceRecord): boolean {
-  return record.type === 'instant' && record.category === 'clock_sync'
+  return record.type === 'host' || (record.type === 'instant' && record.category === 'clock_sync')
 }

@@ -1,5 +1,6 @@
 // Events that come as objects, from NDJSON or from a library user, are checked before a tracker sees them.
 import { MAX_CPUS, MAX_JSON_DEPTH } from '../model/limits.js'
+import { noteEventOf } from '../model/notes.js'
 import { isCount } from '../model/record-check.js'
 import { findEventKind, findOtherKind } from './events/index.js'
 import { timedEvent } from '../model/events.js'
@@ -40,6 +41,9 @@ export function checkEvent(given: unknown): TraceEvent | undefined {
         args: { pid, ppid: idOf(ppid), name: textOf(name), tid: idOf(tid), comm: textOf(comm) },
       }
     }
+    case 'note':
+      // A kernel event of this name has a time.
+      return given.ts === undefined ? noteEventOf(args) : checkTimedEvent(given.event, given, args)
     case 'input_stats': {
       const { lines, events, bad_lines } = args
       if (!isCount(lines) || !isCount(events) || !isCount(bad_lines)) return undefined

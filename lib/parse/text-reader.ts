@@ -14,6 +14,7 @@ import type { InputLog } from './input-log.js'
 import { isRestOfPayload, joinName, mayStartName, SplitEvent } from './line-repair.js'
 import { lineAt } from './line.js'
 import type { Line } from './line.js'
+import { NoteReader } from './notes.js'
 import { CallChain, isPerfRecord, lostCountOf } from './perf-script.js'
 import { isRelativeStack, parsePrefix } from './prefix.js'
 import type { PrefixedLine } from './prefix.js'
@@ -26,6 +27,7 @@ export class TextReader {
   readonly #log: InputLog
   readonly #scanner: Scanner
   readonly #dump: ProcessDumpReader
+  readonly #notes = new NoteReader()
   /** Lines without a prefix, such as stack frames, take this event's. */
   #lastEvent: TimedEvent | undefined
   /** Whether the last event came from `perf script`, whose lines no scanner reads. */
@@ -63,6 +65,8 @@ export class TextReader {
       this.flush()
       return this.#log.badLines.add(raw.number, raw.text.slice(0, 200), 'is too long')
     }
+    const note = this.#notes.read(raw.text, this.#log.eventCount === 0)
+    if (note) return this.#log.add(note)
     // perf indents frames with a tab. They are most of its lines, so they skip the search for a prefix.
     if (raw.text.startsWith('\t') && this.#readPerfFrame(raw)) return
     if (!this.#splitEvent && isPlainlyNoEvent(raw.text)) return this.#readStray(raw)

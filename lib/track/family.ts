@@ -4,6 +4,7 @@ import type { RecordSpec } from '../model/record-spec.js'
 import type { Incomplete } from '../model/records.js'
 import type { Threads } from './identity/threads.js'
 import type { Cpu, Thread, Wake } from './model.js'
+import type { Notes } from './notes.js'
 import type { Sched } from './sched/sched.js'
 import type { Slices } from './slices.js'
 import type { TraceState } from './trace-state.js'
@@ -15,6 +16,7 @@ export interface Core {
   readonly threads: Threads
   readonly sched: Sched
   readonly slices: Slices
+  readonly notes: Notes
 }
 
 /** The static side of a family's class. */

@@ -5,7 +5,7 @@ import { trackersWith } from './family.js'
 import type { Core, FamilyTracker, TrackersWith } from './family.js'
 import type { Thread } from './model.js'
 import type { Routes } from './routes.js'
-import type { Activity, CpuView, Queueing, ThreadView, TraceExtent, TraceView, WakeView } from './view.js'
+import type { Activity, CpuView, NotesView, Queueing, ThreadView, TraceExtent, TraceView, WakeView } from './view.js'
 
 /** The view that analyses get. It shows the trackers' own objects, and copies nothing. */
 export class LiveView implements TraceView {
@@ -17,6 +17,10 @@ export class LiveView implements TraceView {
     this.#routes = routes
     this.#core = core
     this.#families = trackersWith('activitiesOf', families)
+  }
+
+  get notes(): NotesView {
+    return this.#core.notes
   }
 
   get now(): number {

@@ -68,6 +68,7 @@ export class Thread {
   pid: number | undefined = undefined
   comm: string | undefined = undefined
   isNamedByPayload: boolean = false
+  cgroup: string | undefined = undefined
   process: Process | undefined = undefined
   evidence: Evidence = Evidence.none
   firstSeen: number

@@ -15,6 +15,7 @@ import { Lifecycle } from './identity/lifecycle.js'
 import { Threads } from './identity/threads.js'
 import { allOf } from './listeners.js'
 import { LiveView } from './live-view.js'
+import { Notes } from './notes.js'
 import { Routes } from './routes.js'
 import { Sched } from './sched/sched.js'
 import type { SchedOptions } from './sched/sched.js'
@@ -44,7 +45,8 @@ export class Tracker {
     const threads = new Threads(trace, (thread, ts, incomplete) => this.#endings.ofThread(thread, ts, incomplete))
     const lifecycle = new Lifecycle(trace, threads)
     const sched = new Sched(trace, threads, lifecycle, options)
-    const core: Core = { trace, threads, sched, slices: new Slices(trace, threads) }
+    const notes = new Notes(trace, threads, sched.states)
+    const core: Core = { trace, threads, sched, slices: new Slices(trace, threads), notes }
     const families = familiesFor(options.types).map(Family => new Family(core))
     sched.consult(families)
 
@@ -87,6 +89,8 @@ export class Tracker {
         return this.#clock.onTimeJump(event)
       case 'process_dump':
         return threads.onDumpRow(event.args)
+      case 'note':
+        return this.#core.notes.add(event.args)
       case 'input_stats':
         trace.warnings.noteBadLines(event.args.bad_lines)
         return void Object.assign(trace.stats, event.args)
@@ -108,11 +112,12 @@ export class Tracker {
   }
 
   #onTimed(event: TimedEvent): void {
-    const { trace, threads, sched } = this.#core
+    const { trace, threads, sched, notes } = this.#core
     const cpu = trace.cpu(event.cpu)
     if (++trace.stats.events === EVENTS_BEFORE_ADVICE) warnOfMissingEvents(this.#core, this.#types)
     if (isClockSync(event)) return this.#routes.send(event, cpu, writerOf(event, cpu, threads))
     this.#clock.advance(event.ts, cpu)
+    if (notes.blocked) notes.openBlocked(event.ts, cpu)
     if (event.event === 'sched_switch') sched.onSwitch(event, cpu)
     else {
       const actor = actorOf(event, cpu, threads, this.#lifecycle)

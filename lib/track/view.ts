@@ -1,5 +1,6 @@
 // All that an analysis may know of the tracker: what is open now, and changes as they happen. It is read-only.
 import type { TimeUnit } from '../model/events.js'
+import type { Note, NoteEvent } from '../model/notes.js'
 import type { BinderRecord, Incomplete, SliceCategory, ThreadStateRecord, TraceRecord } from '../model/records.js'
 import type { Cpu, Process, Thread } from './model.js'
 
@@ -68,7 +69,21 @@ export interface TraceExtent {
   readonly dur: number
 }
 
+/** What a live run has noted from /proc. Any other trace has none of it. */
+export interface NotesView {
+  readonly host: Note<'host'> | undefined
+  /** The pid of the ftrace-stream that recorded the trace. */
+  readonly ownPid: number | undefined
+  /** The kernel functions that kprobes watched. If the trace has no call of one, there was none. */
+  readonly probes: readonly string[]
+  /** The time of day, in ISO 8601. */
+  timeOf(ts: number): string | undefined
+  /** The notes that hold now, to put before a cut of the trace. */
+  standing(): NoteEvent[]
+}
+
 export interface TraceView {
+  readonly notes: NotesView
   readonly timeUnit: TimeUnit
   /** The latest timestamp so far. */
   readonly now: number

@@ -1,31 +1,12 @@
-import { readdirSync, readFileSync } from 'node:fs'
 import { gunzipSync } from 'node:zlib'
 import t from 'tap'
-import { bytesOf, cli, line, ROOT, rowsOf, sample, start, sw } from '../helpers.js'
+import { bytesOf, cli, line, ROOT, rowsOf, sample, sw } from '../helpers.js'
 import { ANDROID, EXPECTED } from './fixtures.js'
+import { EVENTS, live as liveWithNotes, withoutNotes } from './live-run.js'
 
-const EVENTS = [
-  'sched:sched_switch',
-  'sched:sched_waking',
-  'sched:sched_migrate_task',
-  'task:task_newtask',
-  'irq:softirq_entry',
-  'irq:tasklet_entry',
-  'block:block_rq_issue',
-]
-
-/** DIR in an argument is the folder that stands in for tracefs. */
-function live(t, args, buffer = sample('android.txt')) {
-  const tracefs = t.testdir({ instances: {}, available_events: `${EVENTS.join('\n')}\n`, buffer })
-  const running = start(
-    ['--tracefs', tracefs, ...args.map(arg => arg.replace('DIR', tracefs))],
-    ['--import', `${ROOT}test/cli/fake-kernel.js`],
-  )
-  return {
-    ...running,
-    left: () => readdirSync(`${tracefs}/instances`),
-    read: (file, encoding = 'utf8') => readFileSync(`${tracefs}/${file}`, encoding),
-  }
+function live(...args) {
+  const run = liveWithNotes(...args)
+  return { ...run, ended: run.ended.then(result => ({ ...result, stdout: withoutNotes(result.stdout) })) }
 }
 
 const record = (t, ...args) => live(t, ['record', ...args])
@@ -44,7 +25,7 @@ await t.test('it sets up its own instance, streams, saves and cleans up', async 
   )
   const { status, stdout, stderr } = await ended
   t.strictSame([status, stdout, stderr, left()], [0, String(sample('android.ndjson')), '', []])
-  t.equal(read('raw.txt'), String(sample('android.txt')))
+  t.equal(withoutNotes(read('raw.txt')), String(sample('android.txt')))
   t.strictSame(
     read('removed/set_event').trimEnd().split('\n').sort(),
     EVENTS.filter(event => event !== 'irq:tasklet_entry').sort(),
@@ -71,7 +52,7 @@ await t.test('a closed pipe removes the instance', async t => {
   child.stdout.destroy()
   const { status, stderr } = await ended
   t.strictSame([status, stderr, left(), read('removed/tracing_on')], [0, '', [], '0\n'])
-  t.strictSame(gunzipSync(read('raw.txt.gz', null)), sample('android.txt'))
+  t.strictSame(withoutNotes(gunzipSync(read('raw.txt.gz', null))), String(sample('android.txt')))
 })
 
 const FAILURES = [
@@ -161,7 +142,7 @@ for (const [name, args, status, stderr] of COMMANDS) {
 
 await t.test('with -o, a traced command keeps standard output', async t => {
   const { ended, read } = record(t, '-o', 'DIR/out', '--', 'echo', '--help', '-q=1')
-  t.strictSame([(await ended).stdout, read('out')], ['--help -q=1\n', EXPECTED])
+  t.strictSame([(await ended).stdout, withoutNotes(read('out'))], ['--help -q=1\n', EXPECTED])
 })
 
 await t.test('SIGTERM reaches a traced command', async t => {

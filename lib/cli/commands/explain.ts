@@ -13,6 +13,7 @@ import { defineCommand } from '../command.js'
 export const explain = defineCommand({
   name: 'explain',
   purpose: 'find each stall, and say what caused it',
+  wantsEvidence: true,
   options: {
     ...EXPLAIN_OPTIONS,
     ...group('Reports:', {

@@ -67,8 +67,9 @@ export class Binder implements FamilyTracker {
     'unmatched_binder_failures',
   ] as const
   static readonly tracepoints = {
+    // The driver that is written in Rust has the same events, under `rust_binder`.
     default: tracepoints(
-      'binder',
+      '*binder',
       'binder_transaction binder_transaction_received binder_transaction_alloc_buf binder_return',
     ),
   }

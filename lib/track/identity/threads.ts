@@ -25,6 +25,8 @@ export class Threads {
   #longDead = new Map<number, Thread>()
   /** Rows of a PROCESS DUMP whose threads the trace has not shown yet. */
   readonly #dumped = new Map<number, DumpedThread>()
+  /** The cgroups that notes have given for tids that the trace has not shown yet. */
+  readonly #notedCgroups = new Map<number, string>()
   readonly #changed = new Set<Thread>()
   /** The threads that events have named since `takeActive`. Undefined before that, which costs a sound trace nothing. */
   #active: Set<Thread> | undefined = undefined
@@ -82,6 +84,8 @@ export class Threads {
     this.#live.set(tid, thread)
     this.#active?.add(thread)
     this.noteChange(thread)
+    thread.cgroup = this.#notedCgroups.get(tid)
+    this.#notedCgroups.delete(tid)
     const row = this.#dumped.get(tid)
     if (row) this.#applyDump(thread, row, ts, mayBeOld)
     if (mayBeOld) this.processes.adoptLeader(thread)
@@ -132,6 +136,24 @@ export class Threads {
     if (thread) this.#applyDump(thread, { pid, comm }, this.#trace.lastTs, true)
     else if (this.#dumped.size >= this.#trace.limits.threads) this.#trace.count('evicted')
     else if (tid !== 0 && !this.lastDead(tid)) this.#dumped.set(tid, { pid, comm: keptName(comm) })
+  }
+
+  setCgroup(thread: Thread, cgroup: string | undefined): void {
+    if (thread.cgroup === cgroup) return
+    thread.cgroup = cgroup
+    this.noteChange(thread)
+  }
+
+  onCgroupNote(tid: number, cgroup: string): void {
+    const thread = this.#live.get(tid)
+    if (thread) this.setCgroup(thread, cgroup)
+    else if (this.#notedCgroups.size < this.#trace.limits.threads) this.#notedCgroups.set(tid, cgroup)
+  }
+
+  /** By tid, also of the threads that only a note has named. */
+  *cgroups(): Iterable<readonly [number, string | undefined]> {
+    yield* this.#notedCgroups
+    for (const { tid, cgroup } of this.#live.values()) yield [tid, cgroup]
   }
 
   /** `thread` takes `tid`, and its owner, if there is one, takes the tid that `thread` had. */

@@ -116,6 +116,7 @@ export class ThreadStates {
       behind_dur: undefined,
       idle_dur: undefined,
       queue_inferred: undefined,
+      began_earlier: undefined,
       incomplete,
     }
     if (isRunnable) this.#queues.describe(record, thread, end)
