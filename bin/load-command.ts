@@ -1,6 +1,7 @@
 // Loads the files of the bundled command with V8's code cache, which the build writes. That saves parsing them at each start.
-import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { Script } from 'node:vm'
+import { crc32 } from 'node:zlib'
 import type { main } from '../lib/cli/main.js'
 
 type Require = (id: string) => unknown
@@ -31,16 +32,31 @@ export function loadCommand(requireFromNode: Require = require): LoadedCommand {
   return { main: command.main, saveCaches: () => files.forEach(({ saveCache }) => saveCache()) }
 }
 
+/**
+ * V8 checks only its own version and the source's length, and aborts on a cache that is damaged or from another build.
+ * So a cache starts with a checksum of the Node, the source and the cached code, and is used only if that still holds.
+ */
 function compile(path: string): { script: Script; saveCache: () => void } {
-  const source = readFileSync(path, 'utf8')
-  // V8 checks only its own version and the source's length, and may crash on a cache from another build. So the
-  // cache starts with the Node and the file that it was made for, and is used only if both are still the same.
-  const hashLine = source.slice(source.lastIndexOf('//'))
-  const stamp = Buffer.from(JSON.stringify([process.versions, process.platform, process.arch, hashLine]))
+  const source = readFileSync(path)
   const cachePath = path.replace(/js$/, 'cache')
-  const cache = existsSync(cachePath) ? readFileSync(cachePath) : undefined
-  const cachedData = cache?.subarray(0, stamp.length).equals(stamp) ? cache.subarray(stamp.length) : undefined
+  const origin = crc32(source, crc32(JSON.stringify([process.versions, process.platform, process.arch])))
+  const checksumOf = (code: Buffer): Buffer => Buffer.from(Uint32Array.of(crc32(code, origin)).buffer)
 
-  const script = new Script(source, { filename: path, cachedData })
-  return { script, saveCache: () => writeFileSync(cachePath, Buffer.concat([stamp, script.createCachedData()])) }
+  function readCache(): Buffer | undefined {
+    try {
+      const cache = readFileSync(cachePath)
+      const code = cache.subarray(Uint32Array.BYTES_PER_ELEMENT)
+      return checksumOf(code).equals(cache.subarray(0, Uint32Array.BYTES_PER_ELEMENT)) ? code : undefined
+    } catch {
+      return undefined
+    }
+  }
+
+  function saveCache(): void {
+    const code = script.createCachedData()
+    writeFileSync(cachePath, Buffer.concat([checksumOf(code), code]))
+  }
+
+  const script = new Script(source.toString(), { filename: path, cachedData: readCache() })
+  return { script, saveCache }
 }

@@ -1,17 +1,14 @@
 // The command, with its packages inside, as CommonJS files for bin/load-command.ts. Loading the modules one by one takes
 // four times as long as starting Node, and an ES module cannot use a code cache.
-import { createHash } from 'node:crypto'
 import timelinePage from '../lib/page/rolldown.config.js'
-import { LAZY_ENTRIES, lazyBuiltins, lazyFunctions, lighterYargs } from './lazy-loading.js'
+import { LAZY_ENTRIES, lazyFunctions, lazyModules } from './lazy-loading.js'
 import { licenceNotices } from './licences.js'
 
-/** Ends each file with its hash, which ties a code cache to it, and writes the files that go beside them. */
-const finish = {
-  name: 'finish',
+/** Writes the licences, and the package.json that marks the folder as CommonJS. */
+const extraFiles = {
+  name: 'extra-files',
   generateBundle(_options, bundle) {
-    const chunks = Object.values(bundle)
-    for (const chunk of chunks) chunk.code += `\n// ${createHash('sha256').update(chunk.code).digest('hex')}\n`
-    const source = licenceNotices({ moduleIds: chunks.flatMap(({ moduleIds }) => moduleIds) })
+    const source = licenceNotices({ moduleIds: Object.values(bundle).flatMap(({ moduleIds }) => moduleIds) })
     this.emitFile({ type: 'asset', fileName: 'LICENSES.txt', source })
     this.emitFile({ type: 'asset', fileName: 'package.json', source: '{ "type": "commonjs" }\n' })
   },
@@ -20,7 +17,7 @@ const finish = {
 const command = {
   input: { command: 'lib/cli/main.ts', ...LAZY_ENTRIES },
   platform: 'node',
-  plugins: [lighterYargs, lazyFunctions, lazyBuiltins, finish],
+  plugins: [lazyFunctions, lazyModules, extraFiles],
   external: /^\.\/part-/,
   makeAbsoluteExternalsRelative: false,
   preserveEntrySignatures: 'allow-extension',

@@ -1,7 +1,6 @@
 // The tool's own NDJSON as input: events, or finished records.
-import { createRequire } from 'node:module'
 import type { Transform } from 'node:stream'
-import type ndjson from 'ndjson'
+import { parse } from 'ndjson'
 import { isTimed } from '../model/events.js'
 import { MAX_JSON_LINE_BYTES, MAX_TEXT_LINE_BYTES } from '../model/limits.js'
 import type { TraceRecord } from '../model/records.js'
@@ -21,8 +20,8 @@ export function looksLikeRow({ text, bytes }: Line): boolean {
 
 /** The line must look like a row, because `null` would end ndjson's stream. */
 export function parseRow(line: Line): Row | undefined {
-  // Loaded on first use, since most runs read text. Strict mode would lose good rows along with a bad one.
-  parser ??= (createRequire(import.meta.url)('ndjson') as typeof ndjson).parse({ strict: false })
+  // Strict mode would lose good rows along with a bad one.
+  parser ??= parse({ strict: false })
   parser.write(`${line.text.trimStart()}\n`)
   const row: unknown = parser.read()
   return isObject(row) && isShallow(row) ? row : undefined

@@ -2,7 +2,6 @@
 import type { ArgsOf, Fields } from './fields.js'
 import { readPairs, splitPairs } from './pairs.js'
 import type { Slot, Values } from './pairs.js'
-import { usualPairsReader } from './usual-pairs.js'
 
 export interface EventSpec<Args = object> {
   /** The args of printed text, or undefined if it does not parse. Depends on the text alone. */
@@ -26,7 +25,6 @@ const SPLICE = /\d\.\d{6}: +\w{5,}: /
 export function defineEvent<F extends Fields>(fields: F, variants: Variants<ArgsOf<F>> = {}): EventSpec<ArgsOf<F>> {
   const { layouts = [], layoutHint = '', normalize } = variants
   const slots = slotsOf(fields)
-  const readUsualPairs = usualPairsReader(slots)
 
   function finish(values: Values | undefined, isPairs: boolean = false): ArgsOf<F> | undefined {
     if (!values) return undefined
@@ -43,13 +41,13 @@ export function defineEvent<F extends Fields>(fields: F, variants: Variants<Args
         const groups = layouts[index]!.exec(payload)?.groups
         if (groups) return finish(readGroups(slots, groups))
       }
-      return finish(readUsualPairs(payload) ?? readPairs(slots, payload), true)
+      return finish(readPairs(slots, payload), true)
     },
     check: (args: Readonly<Values>): ArgsOf<F> | undefined => finish(checkValues(slots, args)),
   }
 }
 
-export function slotsOf(fields: Fields): Slot[] {
+function slotsOf(fields: Fields): Slot[] {
   return Object.entries(fields).map(([key, field]) => {
     return { key, field, labels: [key, ...(field.aliases ?? [])].map(name => ` ${name}=`) }
   })

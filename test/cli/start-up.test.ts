@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process'
-import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import t from 'tap'
 import { ROOT } from '../helpers.js'
 import { ANDROID, EXPECTED } from './fixtures.js'
@@ -16,7 +16,7 @@ const SPY = `
   Intl.Segmenter = new Proxy(Intl.Segmenter, { construct: target => (console.error('segmenter'), new target()) })
   if (process.env.OTHER_NODE) Object.defineProperty(process.versions, 'node', { value: '99.0.0' })`
 
-await t.test('the code cache is used only with the Node and the bundle that it was made for', async t => {
+await t.test('the code cache is used only if it is whole, and made for this Node and this bundle', async t => {
   const folder = t.testdir({ 'package.json': '{}', 'spy.cjs': SPY })
   const bin = `${folder}/dist/bin`
   cpSync(`${ROOT}dist/bin`, bin, { recursive: true })
@@ -38,13 +38,25 @@ await t.test('the code cache is used only with the Node and the bundle that it w
   t.equal(run({}, ['--no-opt']), 'rejected')
 
   const source = readFileSync(`${bin}/command.js`, 'utf8')
-  writeFileSync(`${bin}/command.js`, source.replace(/\w{64}\n$/, `${'0'.repeat(64)}\n`))
+  writeFileSync(`${bin}/command.js`, source.replace('no such file', 'No such file'))
   t.equal(run(), 'compiled', 'another bundle')
   writeFileSync(`${bin}/command.js`, source)
-  writeFileSync(`${bin}/command.cache`, readFileSync(`${bin}/command.cache`).subarray(0, 100_000))
-  t.equal(run(), 'rejected', 'a cut cache')
+  const cache = readFileSync(`${bin}/command.cache`)
+  const damaged = { cut: cache.subarray(0, 100_000), empty: '', zeroed: Buffer.from(cache).fill(0, 80_000, 84_000) }
+  for (const [name, bytes] of Object.entries(damaged)) {
+    writeFileSync(`${bin}/command.cache`, bytes)
+    t.equal(run(), 'compiled', name)
+  }
   rmSync(`${bin}/command.cache`)
-  t.equal(run(), 'compiled')
+  t.equal(run(), 'compiled', 'missing')
+  mkdirSync(`${bin}/command.cache`)
+  t.equal(run(), 'compiled', 'unreadable')
+})
+
+await t.test('the output is the same where code from strings is forbidden', async t => {
+  const args = ['--disallow-code-generation-from-strings', `${ROOT}dist/bin/ftrace-stream.js`]
+  const { stdout } = spawnSync(process.execPath, [...args, '--runnable-from', 'wakeup', ANDROID], { encoding: 'utf8' })
+  t.equal(stdout, EXPECTED)
 })
 
 await t.test("the bundled packages' licences are beside the command", async t => {

@@ -1,22 +1,13 @@
-import { createRequire } from 'node:module'
-import type * as sketches from '@datadog/sketches-js'
+import { DDSketch } from '@datadog/sketches-js'
 import type { LatencyReport } from './report.js'
 
-let library: typeof sketches | undefined
-
-/** The library loads on first use, since the summary of a small trace needs no sketch. */
-function newSketch(): sketches.DDSketch {
-  library ??= createRequire(import.meta.url)('@datadog/sketches-js') as typeof sketches
-  return new library.DDSketch({ relativeAccuracy: 0.01 })
-}
-
-/** A sketch takes kilobytes, and most threads are woken only a few times. Until then the values themselves are kept. */
+/** A sketch takes kilobytes, and most threads are woken only a few times. So up to this many values are kept as they are. */
 const MAX_EXACT_VALUES = 32
 
 /** Percentiles to within 1%, in bounded memory. The maximum is exact. */
 export class Latency {
   #values: number[] = []
-  #sketch: sketches.DDSketch | undefined
+  #sketch: DDSketch | undefined
   #max: number = -1
   #maxTs: number = 0
 
@@ -57,8 +48,8 @@ export class Latency {
     else if (this.#values.push(value) > MAX_EXACT_VALUES) this.#toSketch()
   }
 
-  #toSketch(): sketches.DDSketch {
-    this.#sketch ??= newSketch()
+  #toSketch(): DDSketch {
+    this.#sketch ??= new DDSketch({ relativeAccuracy: 0.01 })
     for (const value of this.#values) this.#sketch.accept(value)
     this.#values = []
     return this.#sketch

@@ -5,7 +5,7 @@ import type { TraceRecord } from '../../model/records.js'
 import { writer } from '../../wasm/binaries.js'
 import { instantiate } from '../../wasm/instantiate.js'
 import { MAX_ITEMS, OUTPUT, WRITER_BYTES } from '../../wasm/writer-memory.js'
-import { ItemGenerator } from './generate.js'
+import { canGenerateCode, ItemGenerator } from './generate.js'
 import type { ListItems } from './generate.js'
 import { TextCache } from './texts.js'
 
@@ -26,7 +26,7 @@ export function encodeRows(rows: readonly object[]): Buffer {
 /** The function keeps only caches from one call to the next, so any number of streams can share it. */
 export function createEncoder(specs: readonly RecordSpec[]): Encode {
   const instance = instantiate<Writer>(writer, WRITER_BYTES, { writer: { takeOutput, printAnyNumber } })
-  if (!instance) return encodeRows
+  if (!instance || !canGenerateCode()) return encodeRows
   const { exports: wasm, memory } = instance
   const bytes = Buffer.from(memory)
   const texts = new TextCache(memory)
@@ -62,7 +62,7 @@ export function createEncoder(specs: readonly RecordSpec[]): Encode {
       out = wasm.printItems(at, out)
       at = 0
       if (fits) continue
-      // The record is huge, or it has filled the cache. It goes the plain way, and the cache starts again.
+      // The record is huge, or it has filled the cache. It goes through `encodeRows`, and the cache starts again.
       takeOutput(out)
       pieces.push(encodeRows([record]))
       out = OUTPUT

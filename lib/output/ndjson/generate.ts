@@ -16,8 +16,18 @@ export type ListItems = (record: object, at: number) => number
 
 const THREAD_KEYS = Object.keys(THREAD)
 
+/** False under Node's --disallow-code-generation-from-strings. */
+export function canGenerateCode(): boolean {
+  try {
+    // oxlint-disable-next-line typescript/no-implied-eval
+    return Boolean(new Function(''))
+  } catch {
+    return false
+  }
+}
+
 export class ItemGenerator {
-  /** What the source can name. */
+  /** The variables that the generated code can use. */
   readonly #scope: Readonly<Record<string, object>>
   readonly #labels: TextArea
 
