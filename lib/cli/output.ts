@@ -13,6 +13,7 @@ import type { Stats } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import type { Writable } from 'node:stream'
 import { systemCode, systemReason, TraceError } from '../model/errors.js'
+import { replaceFile } from './replace-file.js'
 
 const STDOUT = 1
 export const STDERR = 2
@@ -30,6 +31,8 @@ export function standardError(): Writable {
 }
 
 export class Output {
+  /** Whether the first write is the whole result. An existing file is then kept until that write has succeeded. */
+  isWrittenAtOnce: boolean = false
   readonly #path: string | undefined
   /** A descriptor for a file. A pipe or a terminal gets a stream, since a blocking write would delay signals. */
   #target: number | Writable | undefined
@@ -103,8 +106,12 @@ export class Output {
   }
 
   async write(bytes: Buffer, onProgress?: () => void): Promise<void> {
-    const target = this.open()
     try {
+      if (this.isWrittenAtOnce && this.#path !== undefined && this.#target === undefined) {
+        this.#target = replaceFile(this.#path, bytes)
+        if (this.#target !== undefined) return onProgress?.()
+      }
+      const target = (this.#target ??= this.#openTarget())
       // Unlike process.stdout, this notices a short write to a full disk.
       if (typeof target === 'number') {
         writeFileSync(target, bytes)

@@ -80,6 +80,7 @@ export class Session {
 
   /** The files, standard input or this machine's tracer, as the command line says. */
   async openInput({ writesOnlyAtEnd = false }: { writesOnlyAtEnd?: boolean } = {}): Promise<TextInput> {
+    this.output.isWrittenAtOnce = writesOnlyAtEnd
     const live = this.#live
     if (!live) return { sources: await this.#openFiles(this.#invocation.files, writesOnlyAtEnd) }
     this.#reading.signal.throwIfAborted()

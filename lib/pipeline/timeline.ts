@@ -1,29 +1,50 @@
 // The timeline's two outputs: the page, and the trace-event export.
 import { WorstStalls } from '../analyze/timeline/worst-stalls.js'
 import { Conversion } from '../filter/conversion.js'
-import type { Filters, StallSettings } from '../model/settings.js'
-import { PageWriter } from '../output/page/writer.js'
-import type { PageItem, PageOptions } from '../output/page/writer.js'
+import { TraceError } from '../model/errors.js'
+import { HeldError } from '../model/held-error.js'
+import type { Filters, RunSettings, StallSettings } from '../model/settings.js'
+import type { Warning } from '../model/warnings.js'
+import { fillTemplate, PageWriter } from '../output/page/writer.js'
+import type { PageContent, PageItem, PageOptions } from '../output/page/writer.js'
 import { TraceEventWriter } from '../output/trace-event/writer.js'
-import type { Input, Pipeline } from './pipeline.js'
+import { Pipeline } from './pipeline.js'
+import type { Input } from './pipeline.js'
 
 /** These types pass every filter, because a timeline takes its names and its time unit from them. */
 const FOR_LABELS = ['thread', 'process', 'stats'] as const
 
-export function drawPage(
-  pipeline: Pipeline,
+/** Damaged input still gives a page, which says what went wrong. The error is thrown after it. */
+export async function* drawPage(
   input: Input,
-  settings: Filters & StallSettings,
-  page: Omit<PageOptions, 'filters'>,
+  settings: Filters & StallSettings & RunSettings,
+  { template, ...page }: Omit<PageOptions, 'filters'> & { template: string },
 ): AsyncIterable<Buffer> {
+  const warnings: string[] = []
+  const onWarning = (warning: Warning): void => {
+    warnings.push(warning.message)
+    settings.onWarning?.(warning)
+  }
+  const pipeline = new Pipeline({ ...settings, onWarning })
   // On a page, `state` and `minDur` choose the stalls. Cutting its lanes by them would hide each stall's cause.
   const filters = { ...settings, state: undefined, minDur: undefined }
   const records = new Conversion(filters, pipeline.warnings, FOR_LABELS)
   const stalls = new WorstStalls(settings, pipeline.warnings, page.limits)
-  return pipeline.run(input, pipeline.track<PageItem>(records, stalls), new PageWriter({ ...page, filters }))
+  const results = pipeline.run(input, pipeline.track<PageItem>(records, stalls), new PageWriter({ ...page, filters }))
+  const error = new HeldError()
+  let content: PageContent | undefined
+  for await (content of error.guard(results));
+  if (content) yield fillTemplate(template, { ...content, warnings: [...earlyEnd(error), ...warnings] })
+  error.throwIfHeld()
 }
 
-export function exportTraceEvents(pipeline: Pipeline, input: Input, filters: Filters): AsyncIterable<Buffer> {
-  const records = new Conversion(filters, pipeline.warnings, FOR_LABELS)
+function earlyEnd({ isHeld, reason }: HeldError): string[] {
+  if (!isHeld || (reason instanceof TraceError && reason.code === 'STRICT')) return []
+  return [`this is not the whole trace: ${reason instanceof TraceError ? reason.message : 'reading was interrupted'}`]
+}
+
+export function exportTraceEvents(input: Input, settings: Filters & RunSettings): AsyncIterable<Buffer> {
+  const pipeline = new Pipeline(settings)
+  const records = new Conversion(settings, pipeline.warnings, FOR_LABELS)
   return pipeline.run(input, pipeline.track(records), new TraceEventWriter())
 }

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process'
-import { readdirSync, readFileSync } from 'node:fs'
+import { chmodSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import t from 'tap'
 import { intoNewFile } from '../../lib/cli/new-file.js'
 import { BIN, cli, sample } from '../helpers.js'
@@ -49,4 +49,16 @@ await t.test('a refused input leaves no file, and a damaged one still gets its p
   t.strictSame(readdirSync(folder), [])
   await t.rejects(run([Buffer.from('page')]), /bad input/)
   t.strictSame(printed, [`${folder}/a.html\n`])
+})
+
+await t.test('a failed -o leaves an existing page whole, and a good one keeps its mode and its link', async t => {
+  const folder = t.testdir({ 'page.html': 'old', 'link.html': t.fixture('symlink', 'page.html') })
+  chmodSync(`${folder}/page.html`, 0o600)
+  const command = [BIN, 'timeline', 'samples/android.txt', '-o', `${folder}/link.html`]
+  const failed = spawnSync('sh', ['-c', 'ulimit -f 8; exec "$@"', 'sh', process.execPath, ...command])
+  t.match([failed.status, String(failed.stderr)], [1, /cannot write .*link.html: file too large/])
+  t.strictSame([readdirSync(folder), readFileSync(`${folder}/page.html`, 'utf8')], [['link.html', 'page.html'], 'old'])
+  t.equal(cli(command.slice(1)).status, 0)
+  t.match(readFileSync(`${folder}/page.html`, 'utf8'), /<\/html>\n$/)
+  t.equal(statSync(`${folder}/page.html`).mode & 0o777, 0o600)
 })

@@ -4,7 +4,6 @@ import t from 'tap'
 import { explain } from '../../lib/index.js'
 import { TIMELINE_LIMITS } from '../../lib/model/limits.js'
 import { RecordPacker, unpackRecords } from '../../lib/output/page/data.js'
-import { Pipeline } from '../../lib/pipeline/pipeline.js'
 import { drawPage } from '../../lib/pipeline/timeline.js'
 import {
   bytesOf,
@@ -25,7 +24,7 @@ async function pageData(input, settings = {}, { limits = {}, sizes = [Infinity] 
   const sources = [{ bytes: chunked(bytesOf(input), sizes) }]
   const page = { template: '<!--data-->', title: '', limits: { ...TIMELINE_LIMITS, ...limits } }
   let text = ''
-  for await (const bytes of drawPage(new Pipeline(settings), { sources }, settings, page)) text += bytes
+  for await (const bytes of drawPage({ sources }, settings, page)) text += bytes
   const data = JSON.parse(String(gunzipSync(Buffer.from(text, 'base64'))))
   return { ...data, records: unpackRecords(data) }
 }
@@ -111,25 +110,28 @@ await t.test("the list has explain's longest stalls, each with a path that tiles
   )
 })
 
-await t.test('--min-dur chooses stalls and cuts no lane, and a stall with lost events comes last', async t => {
-  const lines = [
-    sw(0, 0, 0, 'R', 11),
-    sw(10, 0, 11, 'R', 12),
-    'CPU:1 [LOST 7 EVENTS]',
-    sw(20, 1, 0, 'R', 13),
-    sw(90_000, 0, 12, 'R', 11),
-    sw(110_000, 0, 11, 'S', 12),
-  ]
-  const { stalls, records } = await pageData(lines, { minDur: 15e6 })
-  t.strictSame(
-    stalls.map(({ threads, dur }) => [threads[0].tid, dur]),
-    [
-      [12, 20e6],
-      [11, 89.99e6],
-    ],
-  )
-  t.ok(records.some(({ type, dur }) => type === 'thread_state' && dur === 10_000))
-})
+await t.test(
+  '--min-dur chooses stalls and cuts no lane, and a stall with lost events is ranked by its sure length',
+  async t => {
+    const lines = [
+      sw(0, 0, 0, 'R', 11),
+      sw(10, 0, 11, 'R', 12),
+      'CPU:1 [LOST 7 EVENTS]',
+      sw(20, 1, 0, 'R', 13),
+      sw(90_000, 0, 12, 'R', 11),
+      sw(110_000, 0, 11, 'S', 12),
+    ]
+    const { stalls, records } = await pageData(lines, { minDur: 15e6 })
+    t.strictSame(
+      stalls.map(({ threads, dur }) => [threads[0].tid, dur]),
+      [
+        [12, 20e6],
+        [11, 89.99e6],
+      ],
+    )
+    t.ok(records.some(({ type, dur }) => type === 'thread_state' && dur === 10_000))
+  },
+)
 
 await t.test('past a cap it refuses, and says what to do', async t => {
   const refusal = { code: 'TOO_LARGE', message: /at most 100 spans.*--time or -p.*explain --snapshots/ }

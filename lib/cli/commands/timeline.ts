@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { basename, join, parse } from 'node:path'
 import { checkTimelineSettings, TIMELINE_OPTIONS } from '../../api/options/timeline.js'
-import { Pipeline } from '../../pipeline/pipeline.js'
 import { defineCommand } from '../command.js'
 import { intoNewFile } from '../new-file.js'
 
@@ -19,15 +18,14 @@ export const timeline = defineCommand({
     const { drawPage, exportTraceEvents } = await import('../../pipeline/timeline.js')
     const isPage = settings.format !== 'trace-event'
     const input = await session.openInput({ writesOnlyAtEnd: isPage || session.output.isTerminal })
-    const pipeline = new Pipeline(settings)
     const files = session.files.filter(file => file !== '-')
     const bytes = isPage
-      ? drawPage(pipeline, input, settings, {
+      ? drawPage(input, settings, {
           // The build puts the template beside the command.
           template: readFileSync(new URL('timeline.html', import.meta.url), 'utf8'),
           title: files.map(file => basename(file)).join(', ') || 'Trace',
         })
-      : exportTraceEvents(pipeline, input, settings)
+      : exportTraceEvents(input, settings)
     return session.output.isTerminal ? intoNewFile(bytes, stemBeside(files[0]), isPage ? '.html' : '.json') : bytes
   },
 })

@@ -9,6 +9,8 @@ export interface PageData extends PackedRecords {
   /** A whole second of the trace's clock, in nanoseconds. */
   origin: number
   timeUnit: TimeUnit
+  /** What makes the page less than the whole truth: the run's warnings, and an error that ended it early. */
+  warnings: string[]
   /** The filters that cut the page. */
   filters: string
   /** The part that `--time` chose. A side that it left open is null. */
@@ -22,12 +24,14 @@ export interface PageData extends PackedRecords {
 export interface PageStall {
   ts: number
   dur: number
+  /** Less than `dur` if events were lost meanwhile: the time that the remaining events vouch for. */
+  sureDur: number
   headline: string
   /** The main ones, longest first. `hops` are the waits that lead to one. */
   causes: { dur: number; text: string; hops: string[] }[]
   /** What makes the causes less sure. */
   notes: string[]
-  /** The stalled thread, and then those that its causes name. The filters may have cut their lanes. */
+  /** The stalled thread, and then those that its causes name, under the names that its text uses. The filters may have cut their lanes. */
   threads: ThreadKeys[]
   /** In time order. */
   path: PathSegment[]

@@ -1,10 +1,10 @@
-// Gathers records and stalls, and at the end writes them into the page's template.
+// Gathers the records and stalls of a page, and writes them into its template.
 import { gzipSync } from 'node:zlib'
 import { TraceError } from '../../model/errors.js'
 import type { TimeUnit } from '../../model/events.js'
 import { TIMELINE_LIMITS } from '../../model/limits.js'
 import type { TimelineLimits } from '../../model/limits.js'
-import type { TraceRecord } from '../../model/records.js'
+import type { ThreadRecord, TraceRecord } from '../../model/records.js'
 import type { Filters } from '../../model/settings.js'
 import type { Step } from '../../model/step.js'
 import { marksOf } from '../lanes.js'
@@ -18,25 +18,35 @@ export interface StallList {
   note: string
 }
 
+/** The warnings are added last, since some are known only when the run has ended. */
+export type PageContent = Omit<PageData, 'warnings'>
+
 export type PageItem = TraceRecord | StallList
 
 export interface PageOptions {
-  /** The built page, with DATA_SLOT in it. */
-  template: string
   title: string
   filters: Filters
   limits?: TimelineLimits
 }
 
 const DATA_SLOT = '<!--data-->'
+const MAX_EARLY_NAMES = 4
 
-export class PageWriter implements Step<PageItem[], Buffer> {
+export function fillTemplate(template: string, data: PageData): Buffer {
+  // Base64 has no character that HTML acts on, whatever the trace's names are.
+  const text = gzipSync(JSON.stringify(data)).toString('base64')
+  return Buffer.from(template.replace(DATA_SLOT, () => text))
+}
+
+export class PageWriter implements Step<PageItem[], PageContent> {
   readonly #options: PageOptions
   readonly #packer: RecordPacker = new RecordPacker()
   // The page names only the threads and processes that it draws.
   readonly #utids: Set<number> = new Set()
   readonly #upids: Set<number | undefined> = new Set()
   readonly #pids: Set<number | undefined> = new Set()
+  /** By utid, the names of each living thread that has no span yet. A search finds a thread by any of them. */
+  readonly #earlyNames: Map<number, ThreadRecord[]> = new Map()
   #spans: number = 0
   #origin: number | undefined
   #timeUnit: TimeUnit = 'ns'
@@ -46,7 +56,7 @@ export class PageWriter implements Step<PageItem[], Buffer> {
     this.#options = options
   }
 
-  push(items: PageItem[]): Buffer[] {
+  push(items: PageItem[]): PageContent[] {
     for (const item of items) {
       if (item.type === 'stall_list') this.#stallList = item
       else if (item.type === 'stats') this.#timeUnit = item.time_unit
@@ -58,23 +68,22 @@ export class PageWriter implements Step<PageItem[], Buffer> {
     return []
   }
 
-  end(): Buffer[] {
-    // Base64 has no character that HTML acts on, whatever the trace's names are.
-    const data = gzipSync(JSON.stringify(this.#data())).toString('base64')
-    return [Buffer.from(this.#options.template.replace(DATA_SLOT, () => data))]
+  end(): PageContent[] {
+    return [this.#content()]
   }
 
   #isNeeded(record: TraceRecord): boolean {
     if (record.type === 'process') return this.#upids.has(record.upid) || this.#pids.has(record.pid)
     if (record.type === 'thread') {
-      if (!this.#utids.has(record.utid)) return false
-      this.#upids.add(record.upid)
-      return true
+      const isDrawn = this.#utids.has(record.utid)
+      if (isDrawn) this.#upids.add(record.upid)
+      else this.#keepEarlyName(record)
+      return isDrawn
     }
     const marks = marksOf(record)
     for (const { place } of marks) {
       if (place.owner === 'pid') this.#pids.add(place.pid)
-      else if ('thread' in place) this.#utids.add(place.thread.utid)
+      else if ('thread' in place) this.#addThread(place.thread.utid)
     }
     if (marks.length === 0) return false
     if ('upid' in record) this.#upids.add(record.upid)
@@ -82,11 +91,24 @@ export class PageWriter implements Step<PageItem[], Buffer> {
     return true
   }
 
+  #keepEarlyName(thread: ThreadRecord): void {
+    const others = this.#earlyNames.get(thread.utid)?.filter(({ comm }) => comm !== thread.comm) ?? []
+    if (thread.final) this.#earlyNames.delete(thread.utid)
+    else this.#earlyNames.set(thread.utid, [...others, thread].slice(-MAX_EARLY_NAMES))
+  }
+
+  #addThread(utid: number): void {
+    if (this.#utids.has(utid)) return
+    this.#utids.add(utid)
+    for (const thread of this.#earlyNames.get(utid) ?? []) this.#packer.add(thread, this.#originNear(thread.ts))
+    this.#earlyNames.delete(utid)
+  }
+
   #originNear(ts: number): number {
     return (this.#origin ??= Math.floor(ts / 1e9) * 1e9)
   }
 
-  #data(): PageData {
+  #content(): PageContent {
     const { title, filters } = this.#options
     const [start, end] = filters.time ?? [-Infinity, Infinity]
     const { stalls, note } = this.#stallList
