@@ -125,8 +125,8 @@ await t.test(
     t.strictSame(
       stalls.map(({ threads, dur }) => [threads[0].tid, dur]),
       [
-        [12, 20e6],
         [11, 89.99e6],
+        [12, 20e6],
       ],
     )
     t.ok(records.some(({ type, dur }) => type === 'thread_state' && dur === 10_000))
