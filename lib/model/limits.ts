@@ -23,7 +23,7 @@ export const MAX_THREADS = 131_072
 export const TRACKER_LIMITS = {
   threads: MAX_THREADS,
   threadlessProcesses: 8192,
-  rememberedDeaths: 4096,
+  rememberedDeaths: 8192,
   sliceDepth: 1024,
   /** For each table of open spans: slices, async slices, binder calls and so on. */
   openSpans: 32_768,

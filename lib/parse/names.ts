@@ -1,7 +1,9 @@
+import { BoundedMap } from '../model/bounded-map.js'
+
 // The two limits together cap the table at 8 MB. A longer name is not shared.
 const MAX_NAMES = 16_384
 const MAX_NAME_LENGTH = 256
-const names = new Map<string, string>()
+const names = new BoundedMap<string, string>(MAX_NAMES)
 
 /** Equal names become one string object, which the trackers and the encoder then compare by pointer. */
 export function intern(name: string): string {
@@ -9,7 +11,6 @@ export function intern(name: string): string {
   if (copy.length > MAX_NAME_LENGTH) return copy
   const known = names.get(copy)
   if (known !== undefined) return known
-  if (names.size >= MAX_NAMES) names.clear()
   names.set(copy, copy)
   return copy
 }

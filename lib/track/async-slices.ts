@@ -1,83 +1,88 @@
 // Slices that any thread may end. They are found by a key, and stand on no thread's stack.
+import { BoundedMap } from '../model/bounded-map.js'
 import type { Context, MarkerArgs } from '../model/events.js'
 import type { Incomplete } from '../model/records.js'
-import { oldestOf, weightOf } from './eviction.js'
+import { weightOf } from './eviction.js'
 import type { Thread } from './model.js'
 import { sliceRecord } from './slice-record.js'
 import type { SliceStart } from './slice-record.js'
 import type { TraceState } from './trace-state.js'
 
 interface AsyncSlice extends SliceStart {
-  readonly key: string
+  /** The open slices of the same key just around it and just inside it. */
+  outer: AsyncSlice | undefined
+  inner: AsyncSlice | undefined
 }
 
 export class AsyncSlices {
   readonly #trace: TraceState
-  readonly #byKey = new Map<string, AsyncSlice[]>()
-  #weight: number = 0
+  /** Each open slice, with its key. */
+  readonly #open: BoundedMap<AsyncSlice, string>
+  readonly #innermost = new Map<string, AsyncSlice>()
 
   constructor(trace: TraceState) {
     this.#trace = trace
+    this.#open = new BoundedMap(trace.limits.openSpans, {
+      weigh: (key, { name }) => weightOf(name, key),
+      onEvict: (key, slice) => {
+        trace.count('evicted')
+        if (slice.inner) slice.inner.outer = undefined
+        else this.#innermost.delete(key)
+        this.#write(slice, trace.lastTs, 'evicted')
+      },
+    })
   }
 
   /** A repeated `S` is dropped, since one `F` ends both. A repeated `G` nests. */
   begin(thread: Thread, ts: number, key: string, marker: MarkerArgs, context: Context | undefined): void {
     const trace = this.#trace
-    const open = this.#byKey.get(key)
-    if (open && marker.phase === 'S') {
+    const outer = this.#innermost.get(key)
+    if (outer && marker.phase === 'S') {
       // After a hole, the repeat shows that the first one's end was lost.
-      if (open[0]!.ts >= trace.holeEnd) return trace.count('repeated_async_begins')
+      if (outer.ts >= trace.holeEnd) return trace.count('repeated_async_begins')
       this.end(ts, key)
       return this.begin(thread, ts, key, marker, context)
     }
-    const depth = open ? open.at(-1)!.depth + 1 : 0
+    const name = marker.name ?? ''
+    const depth = outer ? outer.depth + 1 : 0
+    const order = trace.nextOrder()
     const slice: AsyncSlice = {
       thread,
       ts,
-      order: trace.nextOrder(),
+      order,
       category: 'async',
-      name: marker.name ?? '',
+      name,
       depth,
       marker,
       context,
-      key,
+      outer,
+      inner: undefined,
     }
-    if (open) open.push(slice)
-    else this.#byKey.set(key, [slice])
-    this.#weight += weightOf(slice.name, key)
-    while (this.#weight > trace.limits.openSpans) this.#evict()
+    if (outer) outer.inner = slice
+    this.#innermost.set(key, slice)
+    this.#open.set(slice, key)
   }
 
   end(ts: number, key: string): void {
-    const open = this.#byKey.get(key)
-    const slice = open?.pop()
-    if (!open || !slice) return this.#trace.count('unmatched_async_ends')
-    if (open.length === 0) this.#byKey.delete(key)
-    this.#close(slice, ts, undefined)
+    const slice = this.#innermost.get(key)
+    if (!slice) return this.#trace.count('unmatched_async_ends')
+    this.#open.delete(slice)
+    if (slice.outer) {
+      slice.outer.inner = undefined
+      this.#innermost.set(key, slice.outer)
+    } else this.#innermost.delete(key)
+    this.#write(slice, ts, undefined)
   }
 
+  /** The slices of one key are written together, outermost first. */
   endAll(ts: number, incomplete: Incomplete): void {
-    for (const slice of this.#all()) this.#close(slice, ts, incomplete)
-    this.#byKey.clear()
+    for (const outermost of [...this.#open.keys()].filter(({ outer }) => !outer))
+      for (let slice: AsyncSlice | undefined = outermost; slice; slice = slice.inner) this.#write(slice, ts, incomplete)
+    this.#open.clear()
+    this.#innermost.clear()
   }
 
-  *#all(): Iterable<AsyncSlice> {
-    for (const open of this.#byKey.values()) yield* open
-  }
-
-  #evict(): void {
-    const evicted = oldestOf(this.#all(), ({ order }) => order)
-    const isKept = ({ order }: AsyncSlice): boolean => order > evicted.at(-1)!.order
-    for (const slice of evicted) this.#close(slice, this.#trace.lastTs, 'evicted')
-    for (const [key, open] of this.#byKey) {
-      if (!isKept(open.at(-1)!)) this.#byKey.delete(key)
-      else if (!isKept(open[0]!)) this.#byKey.set(key, open.filter(isKept))
-    }
-    this.#trace.stats.evicted += evicted.length
-  }
-
-  #close(slice: AsyncSlice, end: number, incomplete: Incomplete | undefined): void {
-    this.#weight -= weightOf(slice.name, slice.key)
+  #write(slice: AsyncSlice, end: number, incomplete: Incomplete | undefined): void {
     this.#trace.write(sliceRecord(slice, end, slice.ts < this.#trace.holeEnd ? 'lost' : incomplete))
   }
 }

@@ -53,7 +53,7 @@ export class MarkerNesting {
     if (this.endMalformed(stack)) return
     const innermost = stack.find('marker')
     if (innermost && (name === undefined || beforeBar(name) === beforeBar(innermost.name)))
-      return void this.#slices.closeSlice(innermost, ts)
+      return this.#slices.closeSlice(innermost, ts)
     this.#trace.count('unmatched_slice_ends')
     if (!innermost) return
     const end = Math.max(ts, stack.latestTs)

@@ -1,6 +1,6 @@
 // What the tracker's core knows of each thread, process and CPU. Families keep their own state: see own-state.ts.
 import type { Context, TimedEvent } from '../model/events.js'
-import type { IrqRecord, SchedSliceRecord, ThreadStateRecord } from '../model/records.js'
+import type { IrqRecord, ThreadStateRecord } from '../model/records.js'
 import type { State } from './sched/states.js'
 
 /** How well a thread's pid is known. Better evidence replaces worse. */
@@ -37,14 +37,6 @@ export interface BlockedReason {
   readonly delay: number | undefined
 }
 
-/** A preemption that is `R-B` if `receiver` takes the transaction. */
-export interface Handoff {
-  readonly transaction: number
-  readonly receiver: Thread
-  readonly slice: SchedSliceRecord | undefined
-  span: ThreadStateRecord | undefined
-}
-
 export class Process {
   upid: number | undefined = undefined
   /** Unknown for threads that are tied to each other before their process is learnt. */
@@ -57,67 +49,33 @@ export class Process {
   firstSeen: number = NEVER
   hasLostLeader: boolean = false
   hasEnded: boolean = false
-  readonly threads: Set<Thread> = new Set()
+  readonly threads: Set<IdentityThread> = new Set()
 }
 
-export class Thread {
-  // identity
+/** Who a thread is. Only identity/ changes this. */
+class ThreadIdentity {
   readonly utid: number
   tid: number
   upid: number | undefined = undefined
   pid: number | undefined = undefined
   comm: string | undefined = undefined
-  isNamedByPayload: boolean = false
   cgroup: string | undefined = undefined
+  isNamedByPayload: boolean = false
   process: Process | undefined = undefined
+  /** For `pid`. */
   evidence: Evidence = Evidence.none
   firstSeen: number
   lastSeen: number = NEVER
   startTs: number | undefined = undefined
   creatorUtid: number | undefined = undefined
-  lastWakerUtid: number | undefined = undefined
+  /** `task_newtask` has created it, and the `sched_process_fork` of the same birth has not come yet. */
   awaitsFork: boolean = false
   tidBeforeExec: number | undefined = undefined
   isExiting: boolean = false
   /** Set once the thread is forgotten: by death, by a new owner of its tid, or by eviction. */
   goneAt: number | undefined = undefined
+  /** Whether its `sched_process_free` has come. */
   isFreed: boolean = false
-
-  // states: the open span
-  state: State | undefined = undefined
-  since: number = NEVER
-  runningOn: Cpu | undefined = undefined
-  nextInfo: string | undefined = undefined
-  prio: number | undefined = undefined
-  preemptor: Thread | undefined = undefined
-  wake: Wake | undefined = undefined
-  reason: BlockedReason | undefined = undefined
-  notes: SpanNotes | undefined = undefined
-  /** The CPU in whose queue its runnable span began, or will begin, and where it was moved from there. */
-  queuedOn: number | undefined = undefined
-  moves: { readonly ts: number; readonly cpu: number }[] | undefined = undefined
-  // states: the rest
-  switchedInAt: number = NEVER
-  pendingWake: Wake | undefined = undefined
-  heldWait: ThreadStateRecord | undefined = undefined
-  /** Spans that began before this are lost. */
-  lostUntil: number = NEVER
-  /** Counts the breaks in the thread's known states. Totals compare only while it stays the same. */
-  gaps: number = 0
-  // Minus zero makes V8 store these as doubles from the start, and not recompile all that touches a thread later.
-  runnableTotal: number = -0
-  sleepingTotal: number = -0
-  blockedTotal: number = -0
-
-  /** Its place in the `Tally` that last met it. */
-  tallyIndex: number = 0
-
-  // handoffs
-  sentTransaction: number | undefined = undefined
-  handoff: Handoff | undefined = undefined
-
-  /** The families' own state, which only `PerThread` touches. */
-  readonly slots: unknown[] = []
 
   constructor(utid: number, tid: number, firstSeen: number) {
     this.utid = utid
@@ -126,9 +84,57 @@ export class Thread {
   }
 }
 
+/** Adds what the scheduler does with the thread. Only sched/ changes this. It is one object, for speed and memory. */
+class ScheduledThread extends ThreadIdentity {
+  // The open span.
+  state: State | undefined = undefined
+  since: number = NEVER
+  runningOn: Cpu | undefined = undefined
+  nextInfo: string | undefined = undefined
+  prio: number | undefined = undefined
+  preemptor: Thread | undefined = undefined
+  /** The wake that made it runnable. */
+  wake: Wake | undefined = undefined
+  reason: BlockedReason | undefined = undefined
+  notes: SpanNotes | undefined = undefined
+  /** The CPU in whose queue its runnable span began, or will begin, and where it was moved from there. */
+  queuedOn: number | undefined = undefined
+  moves: { readonly ts: number; readonly cpu: number }[] | undefined = undefined
+
+  // What outlasts a span.
+  switchedInAt: number = NEVER
+  /** A wake that has been seen, and has not made the thread runnable yet. */
+  pendingWake: Wake | undefined = undefined
+  lastWakerUtid: number | undefined = undefined
+  /** Spans that began before this are lost. */
+  lostUntil: number = NEVER
+  /** Counts the breaks in the thread's known states. Two readings of a total can be subtracted if this is the same. */
+  gaps: number = 0
+  // Minus zero makes V8 store these as doubles from the start, and not recompile all that touches a thread later.
+  runnableTotal: number = -0
+  sleepingTotal: number = -0
+  blockedTotal: number = -0
+  /** Its index in the arrays of `RunTimes`. */
+  runTimesIndex: number = 0
+
+  /** The families' own state, which only `PerThread` touches. */
+  readonly slots: unknown[] = []
+}
+
+/** A thread as any tracker sees it: read-only. */
+export type Thread = Readonly<ScheduledThread>
+/** For identity/ alone, as the linter checks. */
+export type IdentityThread = Thread & ThreadIdentity
+/** For sched/ alone, as the linter checks. */
+export type SchedThread = Thread & Omit<ScheduledThread, keyof ThreadIdentity>
+
+export function newThread(utid: number, tid: number, firstSeen: number): Thread {
+  return new ScheduledThread(utid, tid, firstSeen)
+}
+
 export class Cpu {
   readonly id: number
-  readonly idle: Thread = new Thread(0, 0, NEVER)
+  readonly idle: Thread = newThread(0, 0, NEVER)
   /** The tid that HarmonyOS's prefixes give this CPU's idle, where they lack the name that would tell. */
   idleAlias: number | undefined = undefined
   hasEvents: boolean = false
@@ -150,7 +156,6 @@ export class Cpu {
   isSliceLost: boolean = false
   /** The thread's states have moved on elsewhere, so its switch-out here closes only the slice. */
   isDetached: boolean = false
-  heldRun: ThreadStateRecord | undefined = undefined
 
   constructor(id: number) {
     this.id = id

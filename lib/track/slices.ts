@@ -133,16 +133,11 @@ export class Slices {
     this.#keepWithinCap()
   }
 
-  /** Closes the newest slice of this category, and of this key if one is given. Returns its record, if there was one. */
-  close(
-    thread: Thread,
-    ts: number,
-    category: SliceCategory,
-    key?: string,
-    incomplete?: Incomplete,
-  ): SliceRecord | undefined {
+  /** Closes the newest slice of this category, and of this key if one is given. Returns whether there was one. */
+  close(thread: Thread, ts: number, category: SliceCategory, key?: string, incomplete?: Incomplete): boolean {
     const slice = this.#ofThreads.peek(thread)?.find(category, key)
-    return slice && this.closeSlice(slice, ts, incomplete)
+    if (slice) this.closeSlice(slice, ts, incomplete)
+    return slice !== undefined
   }
 
   /** Like `close`, for an end event: one without a begin is counted. */
@@ -150,12 +145,13 @@ export class Slices {
     if (!this.close(thread, ts, category, key)) this.#trace.count('unmatched_slice_ends')
   }
 
-  closeSlice(slice: OpenSlice, ts: number, incomplete?: Incomplete): SliceRecord {
+  /** `ret` is what a syscall or a function returned. */
+  closeSlice(slice: OpenSlice, ts: number, incomplete?: Incomplete, ret?: number): void {
     const { stack } = slice
     if (ts > stack.latestTs) stack.latestTs = ts
     const record = this.recordOf(slice, stack.latestTs, incomplete)
+    record.ret = ret
     this.closeAs(slice, record, stack.latestTs)
-    return record
   }
 
   /** The record that the slice would be if it ended now, at `end`. */
@@ -173,7 +169,7 @@ export class Slices {
     else if (slices[0] === slice) slices.shift()
     else slices.splice(slices.lastIndexOf(slice), 1)
     this.#weight -= weightOfSlice(slice)
-    this.#trace.writeHeld(record, slice.thread)
+    this.#trace.writeWithThread(record, slice.thread)
     if (!slice.context) this.#trace.listener?.activityEnded?.(slice, end, record.incomplete)
   }
 

@@ -61,7 +61,7 @@ export class TraceState {
   }
 
   /** Writes a record that was made earlier, with its thread as known now. */
-  writeHeld(record: TraceRecord & Partial<ThreadKeys>, thread: Thread): void {
+  writeWithThread(record: TraceRecord & Partial<ThreadKeys>, thread: Thread): void {
     record.tid = thread.tid
     record.upid = thread.upid
     record.pid = thread.pid

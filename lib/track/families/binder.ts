@@ -5,6 +5,7 @@
 //   one-way   caller   transaction 72
 //             server                   received 72
 //   failed    caller   transaction 73 ... binder_return BR_DEAD_REPLY
+import { BoundedMap } from '../../model/bounded-map.js'
 import type { KernelEvent } from '../../model/events.js'
 import { INCOMPLETE, SPAN, THREAD } from '../../model/record-keys.js'
 import { boolean, count, defineRecord, number, optional, text } from '../../model/record-spec.js'
@@ -13,7 +14,6 @@ import type { BinderRecord, Incomplete } from '../../model/records.js'
 import { elapsed } from '../../model/time.js'
 import { remove, ThreadCalls } from '../binder-calls.js'
 import type { Call } from '../binder-calls.js'
-import { oldestOf } from '../eviction.js'
 import { tracepoints } from '../family.js'
 import type { Core, FamilyTracker, ThreadHandlers } from '../family.js'
 import type { Thread } from '../model.js'
@@ -77,13 +77,14 @@ export class Binder implements FamilyTracker {
   readonly #trace: TraceState
   readonly #sched: Sched
   readonly #calls: PerThread<ThreadCalls>
-  readonly #byId = new Map<number, Call>()
+  readonly #byId: BoundedMap<number, Call>
   readonly #byReplyId = new Map<number, Call>()
-  readonly #earlyReceipts = new Map<number, Receipt>()
+  readonly #earlyReceipts = new BoundedMap<number, Receipt>(MAX_EARLY_RECEIPTS)
 
   constructor({ trace, sched }: Core) {
     this.#trace = trace
     this.#sched = sched
+    this.#byId = new BoundedMap(trace.limits.openSpans, { onEvict: call => this.#evict(call) })
     this.#calls = new PerThread(trace, () => new ThreadCalls())
   }
 
@@ -135,9 +136,10 @@ export class Binder implements FamilyTracker {
     const oneway = isOneway(event)
     const calls = this.#calls.of(thread)
     // A caller that is still waiting for its reply cannot call again, so that reply was missed.
-    for (const stale of [this.#byId.get(args.transaction), oneway ? undefined : calls.awaited]) {
-      if (stale) this.#close(stale, ts, 'lost')
-    }
+    const sameId = this.#byId.get(args.transaction)
+    const { awaited } = calls
+    if (sameId) this.#close(sameId, ts, 'lost')
+    if (awaited && awaited !== sameId && !oneway) this.#close(awaited, ts, 'lost')
     const record = openRecord(event, thread, oneway)
     const order = this.#trace.nextOrder()
     const call: Call = {
@@ -157,9 +159,6 @@ export class Binder implements FamilyTracker {
       calls.made.push(call)
       this.#trace.listener?.activityBegan?.(call)
     }
-
-    if (this.#byId.size <= this.#trace.limits.openSpans) return
-    for (const oldest of oldestOf(this.#byId.values(), open => open.order)) this.#evict(oldest)
   }
 
   #evict(call: Call): void {
@@ -178,7 +177,6 @@ export class Binder implements FamilyTracker {
     this.#sched.handoffs.onReceive(thread, args.transaction)
     if (this.#receive(args.transaction, thread, ts)) return
     this.#trace.count('unmatched_binder_receipts')
-    if (this.#earlyReceipts.size >= MAX_EARLY_RECEIPTS) this.#earlyReceipts.clear()
     this.#earlyReceipts.set(args.transaction, { thread, ts })
     const { awaited } = this.#calls.of(thread)
     if (awaited) awaited.strayReceiptTs = ts
@@ -229,7 +227,6 @@ export class Binder implements FamilyTracker {
 
   #close(call: Call, ts: number, incomplete: Incomplete | undefined): void {
     const { record, thread: caller, server } = call
-    if (this.#byId.get(record.binder_id) !== call) return
     this.#byId.delete(record.binder_id)
     if (call.replyId !== undefined) this.#byReplyId.delete(call.replyId)
     else if (server) remove(this.#calls.of(server).serving, call)
@@ -243,7 +240,7 @@ export class Binder implements FamilyTracker {
     record.server_utid = server?.utid
     record.server_comm = server?.comm
     record.incomplete = this.#trace.isLost(caller, record.ts) ? 'lost' : incomplete
-    this.#trace.writeHeld(record, caller)
+    this.#trace.writeWithThread(record, caller)
     if (remove(calls.made, call)) this.#trace.listener?.activityEnded?.(call, end, record.incomplete)
   }
 }

@@ -5,13 +5,13 @@
 //   requeued                       issue ... requeue ... insert ... issue ........... complete
 //   zone append                    issue 1024 + 8 ................................... complete 1040 + 8
 //   flush      start FWS ......... issue FF ......................... complete FF     complete WS, never issued
+import { BoundedMap } from '../../model/bounded-map.js'
 import type { KernelEvent } from '../../model/events.js'
 import { INCOMPLETE, OPTIONAL_THREAD, SPAN } from '../../model/record-keys.js'
 import { count, defineRecord, optional, text } from '../../model/record-spec.js'
 import type { RecordOf, Whole } from '../../model/record-spec.js'
 import type { Incomplete } from '../../model/records.js'
 import { elapsed } from '../../model/time.js'
-import { oldestOf } from '../eviction.js'
 import { tracepoints } from '../family.js'
 import type { Core, CpuHandlers, FamilyTracker } from '../family.js'
 import { hasSector, mayBeAppend, openPlaceOf, operationOf } from '../kernel/block-places.js'
@@ -74,15 +74,16 @@ export class Block implements FamilyTracker {
 
   readonly #trace: TraceState
   readonly #queue: BlockQueue
-  /** Oldest first. */
-  readonly #open = new Set<Request>()
+  /** By `io_id`. */
+  readonly #open: BoundedMap<number, Request>
   readonly #openByPlace = new Map<string, Request[]>()
-  readonly #earlyCompletions = new Map<string, Completion>()
+  readonly #earlyCompletions = new BoundedMap<string, Completion>(MAX_EARLY_COMPLETIONS)
   readonly #wakes = new IoWakes()
   #lastId: number = 0
 
   constructor({ trace }: Core) {
     this.#trace = trace
+    this.#open = new BoundedMap(trace.limits.openSpans, { onEvict: request => this.#evict(request) })
     this.#queue = new BlockQueue(trace)
   }
 
@@ -109,7 +110,7 @@ export class Block implements FamilyTracker {
 
   /** A request outlives its thread, and belongs to no CPU. */
   endAll(ts: number, incomplete: Incomplete): void {
-    for (const request of this.#open) this.#close(request, ts, incomplete)
+    for (const request of this.#open.values()) this.#close(request, ts, incomplete)
     this.#queue.clear()
     this.#earlyCompletions.clear()
   }
@@ -132,11 +133,9 @@ export class Block implements FamilyTracker {
     const record = openRecord(event, ++this.#lastId, queued)
     const thread = queued?.thread ?? issuer
     const request: Request = { record, thread, issuer, place, sectorsLeft: args.nr_sector, isRequeued: false }
-    this.#open.add(request)
     this.#addToPlace(request)
+    this.#open.set(record.io_id, request)
     this.#replayEarlyCompletion(place, ts)
-    if (this.#open.size <= this.#trace.limits.openSpans) return
-    for (const oldest of oldestOf(this.#open, open => open.record.io_id)) this.#evict(oldest)
   }
 
   /**
@@ -162,7 +161,6 @@ export class Block implements FamilyTracker {
     if (event.args.nr_sector === 0) this.#wakes.onEmptyCompletion(event, cpu, actor)
     else this.#wakes.endRun(cpu)
     this.#trace.count('unmatched_io_completions')
-    if (this.#earlyCompletions.size >= MAX_EARLY_COMPLETIONS) this.#earlyCompletions.clear()
     this.#earlyCompletions.set(openPlaceOf(event.args), event)
   }
 
@@ -230,12 +228,12 @@ export class Block implements FamilyTracker {
 
   #close(request: Request, ts: number, incomplete: Incomplete | undefined): void {
     const { record, thread } = request
-    this.#open.delete(request)
+    this.#open.delete(record.io_id)
     this.#removeFromPlace(request)
     record.dur = elapsed(record.ts, Math.max(record.ts, ts))
     record.incomplete = record.ts < this.#trace.holeEnd ? 'lost' : incomplete
     record.utid = thread?.utid
-    if (thread) this.#trace.writeHeld(record, thread)
+    if (thread) this.#trace.writeWithThread(record, thread)
     else this.#trace.write(record)
   }
 }

@@ -45,7 +45,7 @@ export class Functions implements FamilyTracker {
     const leaf = this.#slices.find(thread, 'function')
     if (!leaf) return
     const { duration, ret } = args
-    this.#slices.closeSlice(leaf, later(leaf.ts, duration ?? 0), duration === undefined ? 'lost' : undefined).ret = ret
+    this.#slices.closeSlice(leaf, later(leaf.ts, duration ?? 0), duration === undefined ? 'lost' : undefined, ret)
   }
 
   #onExit({ ts, args }: GraphLine, thread: Thread): void {
@@ -60,7 +60,7 @@ export class Functions implements FamilyTracker {
     // With the `nosleep-time` option, the duration leaves out the time off the CPU.
     const hasLeftCpu = thread.switchedInAt > slice.ts
     const end = duration === undefined || hasLeftCpu ? ts : Math.min(later(slice.ts, duration), ts + ROUNDING_NS)
-    this.#slices.closeSlice(slice, end).ret = args.ret
+    this.#slices.closeSlice(slice, end, undefined, args.ret)
   }
 
   /** Closes the calls at this depth or deeper, whose exits are missing. */

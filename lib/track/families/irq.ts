@@ -99,8 +99,7 @@ export class Irqs implements FamilyTracker {
 
   #onHardirqExit({ ts, args }: KernelEvent<'irq_handler_exit'>, cpu: Cpu): void {
     const open = cpu.irqs
-    const record = this.#exit(open, findOpen(open, 'hardirq', args.irq), ts)
-    if (record) record.handled = args.ret !== 'unhandled'
+    this.#exit(open, findOpen(open, 'hardirq', args.irq), ts, args.ret !== 'unhandled')
   }
 
   #vectorHandlers(): CpuHandlers {
@@ -110,7 +109,7 @@ export class Irqs implements FamilyTracker {
         this.#closeFrom(cpu.irqs, findOpenVector(cpu.irqs, name), ts, 'lost')
         this.#enter(cpu, ts, 'hardirq', name).vec = args.vector
       }
-      handlers[`${name}_exit`] = ({ ts }, cpu) => void this.#exit(cpu.irqs, findOpenVector(cpu.irqs, name), ts)
+      handlers[`${name}_exit`] = ({ ts }, cpu) => this.#exit(cpu.irqs, findOpenVector(cpu.irqs, name), ts)
     }
     return handlers
   }
@@ -175,15 +174,12 @@ export class Irqs implements FamilyTracker {
     return record
   }
 
-  #exit(open: IrqRecord[], index: number, ts: number): IrqRecord | undefined {
-    if (index < 0) {
-      this.#trace.count('unmatched_irq_exits')
-      return undefined
-    }
+  #exit(open: IrqRecord[], index: number, ts: number, handled?: boolean): void {
+    if (index < 0) return this.#trace.count('unmatched_irq_exits')
     this.#closeFrom(open, index + 1, ts, 'lost')
     const record = open.pop()!
+    record.handled = handled
     this.#write(record, ts, undefined)
-    return record
   }
 
   #closeFrom(open: IrqRecord[], index: number, ts: number, incomplete: Incomplete): void {

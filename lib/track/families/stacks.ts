@@ -9,9 +9,8 @@ import { keptName } from '../eviction.js'
 import type { Core, CpuHandlers, FamilyTracker } from '../family.js'
 import { StackTable } from '../kernel/stack-table.js'
 import type { Frames, Stack } from '../kernel/stack-table.js'
-import type { Cpu, SpanNotes, Thread } from '../model.js'
+import type { Cpu, SpanNotes } from '../model.js'
 import { PerCpu } from '../own-state.js'
-import { RUNNING } from '../sched/states.js'
 
 type Heading = KernelEvent<'kernel_stack' | 'user_stack'>
 type Switch = KernelEvent<'sched_switch'>
@@ -97,7 +96,7 @@ export class Stacks implements FamilyTracker {
   }
 
   #attach({ heading, cause, frames }: Reading): void {
-    const { trace, threads } = this.#core
+    const { trace, threads, sched } = this.#core
     const isSwitch = cause.event === 'sched_switch'
     const tid = isSwitch ? (cause.args.prev_pid ?? heading.tid) : cause.args.pid
     // Idle has no spans, and the last one of a dead thread has been written.
@@ -109,28 +108,16 @@ export class Stacks implements FamilyTracker {
     // A trigger also fires for an event that is switched off, and its stack then follows some other event.
     const isOfCause = stack.eventClass?.startsWith(isSwitch ? 'sched_switch' : 'sched_wak') ?? true
     const isPlaced =
-      isOfCause && (isSwitch ? this.#onSwitchStack(thread, cause, heading, stack) : onWakerStack(thread, cause, stack))
+      isOfCause &&
+      (isSwitch
+        ? sched.annotateSwitchOut(thread, cause.ts, lacksFunction => notesOf(heading, stack, lacksFunction))
+        : sched.annotateWaking(thread, cause.ts, { waker_stack: stack.frames }))
     if (!isPlaced) trace.count('unmatched_stacks')
   }
 
-  /** Returns false if the span that the switch opened has been written. */
-  #onSwitchStack(thread: Thread, { ts }: Switch, heading: Heading, stack: Stack): boolean {
-    const { state, heldWait } = thread
-    if (thread.switchedInAt > ts) return false
-    if (heldWait) {
-      const hasCaller = heldWait.blocked_function !== undefined
-      Object.assign(heldWait, notesOf(heading, stack, !hasCaller))
-    } else if (state && state !== RUNNING && !thread.wake)
-      this.#core.sched.states.annotate(thread, notesOf(heading, stack, state.isWaiting))
-    else return false
-    return true
-  }
-
   *#stacksInUse(): Iterable<Frames | undefined> {
-    for (const { notes, heldWait, handoff, wake, pendingWake } of this.#core.threads.all()) {
-      for (const span of [notes, heldWait, handoff?.span, wake?.notes, pendingWake?.notes])
-        if (span) yield* [span.kernel_stack, span.user_stack, span.waker_stack]
-    }
+    for (const notes of this.#core.sched.unwrittenNotes())
+      if (notes) yield* [notes.kernel_stack, notes.user_stack, notes.waker_stack]
   }
 }
 
@@ -146,15 +133,4 @@ function isOfThread({ tid }: Heading, cause: Switch | Waking): boolean {
 function notesOf({ event }: Heading, { frames, blockedFunction }: Stack, needsFunction: boolean): SpanNotes {
   if (event === 'user_stack') return { user_stack: frames }
   return needsFunction ? { kernel_stack: frames, blocked_function: blockedFunction } : { kernel_stack: frames }
-}
-
-/** Returns false if the wait that this waking ended has been written. */
-function onWakerStack(thread: Thread, { ts }: Waking, { frames }: Stack): boolean {
-  const notes: SpanNotes = { waker_stack: frames }
-  const { pendingWake, heldWait } = thread
-  if (pendingWake?.wakingTs === ts) pendingWake.notes = { ...pendingWake.notes, ...notes }
-  else if (heldWait?.waking_ts === ts) Object.assign(heldWait, notes)
-  // A waking that found its thread awake, or that is the first to be seen of it, has ended no wait.
-  else return thread.wake?.wakingTs !== ts || thread.firstSeen === ts
-  return true
 }

@@ -96,7 +96,7 @@ export class Syscalls implements FamilyTracker {
     call[kind] = undefined
     call.hasReturned = true
     if (!open) return
-    if (isSameCall) this.#slices.closeSlice(open, ts).ret = this.#signed(ret, open.name)
+    if (isSameCall) this.#slices.closeSlice(open, ts, undefined, this.#signed(ret, open.name))
     else this.#abandon(open, ts)
   }
 

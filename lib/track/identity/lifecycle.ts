@@ -4,7 +4,7 @@ import type { TraceState } from '../trace-state.js'
 import { tracepoints } from '../family.js'
 import type { CpuHandlers, FamilyTracker, ThreadHandlers } from '../family.js'
 import { Evidence } from '../model.js'
-import type { Cpu, Thread } from '../model.js'
+import type { Cpu, IdentityThread, Thread } from '../model.js'
 import { RUNNING } from '../sched/states.js'
 import type { Threads } from './threads.js'
 
@@ -46,7 +46,7 @@ export class Lifecycle implements FamilyTracker {
   }
 
   #onNewTask({ ts, args }: KernelEvent<'task_newtask'>, creator: Thread | undefined): void {
-    const child = this.#createChild(args.pid, args.comm, creator, ts)
+    const child: IdentityThread | undefined = this.#createChild(args.pid, args.comm, creator, ts)
     if (!child) return
     child.awaitsFork = true
     const { processes } = this.#threads
@@ -59,7 +59,7 @@ export class Lifecycle implements FamilyTracker {
   #onFork({ ts, args }: KernelEvent<'sched_process_fork'>, cpu: Cpu): void {
     const creator = this.#threads.at(args.pid, ts, cpu)
     this.#threads.nameFromPayload(creator, args.comm)
-    const known = this.#threads.live(args.child_pid)
+    const known: IdentityThread | undefined = this.#threads.live(args.child_pid)
     if (known?.awaitsFork) known.awaitsFork = false
     else this.#createChild(args.child_pid, args.child_comm, creator, ts)
   }
@@ -93,16 +93,16 @@ export class Lifecycle implements FamilyTracker {
   }
 
   #onExit({ ts, args }: KernelEvent<'sched_process_exit'>, cpu: Cpu): void {
-    const thread = this.#threads.at(args.pid, ts, cpu)
+    const thread: IdentityThread = this.#threads.at(args.pid, ts, cpu)
     this.#threads.nameFromPayload(thread, args.comm)
     thread.isExiting = true
   }
 
   /** It comes late, and the tid may have a new owner. So it ends only a thread whose last switch-out cannot be seen. */
   #onFree({ ts, args }: KernelEvent<'sched_process_free'>): void {
-    const dead = this.#threads.lastDead(args.pid)
+    const dead: IdentityThread | undefined = this.#threads.lastDead(args.pid)
     if (dead && !dead.isFreed) return void (dead.isFreed = true)
-    const thread = this.#threads.live(args.pid)
+    const thread: IdentityThread | undefined = this.#threads.live(args.pid)
     if (!thread) return
     if (!thread.state && (thread.isExiting || thread.startTs === undefined)) this.#threads.forget(thread, ts, 'end')
     else if (thread.isExiting && this.#trace.isLost(thread, thread.since)) this.#forgetMissedDeath(thread, ts)
@@ -132,7 +132,7 @@ export class Lifecycle implements FamilyTracker {
     return leader
   }
 
-  #swapTids(caller: Thread, pid: number, ts: number): void {
+  #swapTids(caller: IdentityThread, pid: number, ts: number): void {
     this.#trace.count('exec_tid_swaps')
     this.#threads.processes.learnPid(caller, pid, Evidence.birth, ts)
     caller.tidBeforeExec = caller.tid
@@ -143,7 +143,7 @@ export class Lifecycle implements FamilyTracker {
 
   #createChild(tid: number, comm: string, creator: Thread | undefined, ts: number): Thread | undefined {
     if (tid === 0 || tid === creator?.tid) return undefined
-    let child = this.#threads.live(tid)
+    let child: IdentityThread | undefined = this.#threads.live(tid)
     // On a disordered pipe, a child's first events can come before its birth.
     if (!child || child.firstSeen < ts || child.startTs !== undefined) {
       if (child) this.#forgetMissedDeath(child, ts)

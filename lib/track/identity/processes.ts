@@ -1,8 +1,8 @@
 // Which process each thread belongs to, and the `process` records.
-import { oldestOf } from '../eviction.js'
+import { BoundedMap } from '../../model/bounded-map.js'
 import type { TraceState } from '../trace-state.js'
 import { Evidence, Process } from '../model.js'
-import type { Thread } from '../model.js'
+import type { IdentityThread, Thread } from '../model.js'
 
 interface DumpedProcess {
   readonly name: string | undefined
@@ -20,15 +20,22 @@ export class Processes {
   readonly #trace: TraceState
   readonly #threads: ThreadIndex
   readonly #byPid = new Map<number, Process>()
-  readonly #dumped = new Map<number, DumpedProcess>()
-  /** Their known threads are gone, but their main thread has not been seen to die. */
-  readonly #threadless = new Set<Process>()
+  readonly #dumped: BoundedMap<number, DumpedProcess>
+  /** By upid, the processes whose known threads are gone, but whose main thread has not been seen to die. */
+  readonly #threadless: BoundedMap<number | undefined, Process>
   readonly #changed = new Set<Process>()
   #lastUpid: number = 0
 
   constructor(trace: TraceState, threads: ThreadIndex) {
     this.#trace = trace
     this.#threads = threads
+    this.#dumped = new BoundedMap(trace.limits.threads, { onEvict: () => trace.count('evicted') })
+    this.#threadless = new BoundedMap(trace.limits.threadlessProcesses, {
+      onEvict: process => {
+        trace.count('evicted')
+        this.#end(process, trace.lastTs, undefined)
+      },
+    })
   }
 
   learnPid(thread: Thread, pid: number, evidence: Evidence, ts: number): void {
@@ -64,7 +71,7 @@ export class Processes {
     this.#noteChange(child.process)
   }
 
-  startThread(child: Thread, creator: Thread, ts: number): void {
+  startThread(child: IdentityThread, creator: Thread, ts: number): void {
     const group = this.#groupOf(creator)
     if (!group) return
     const evidence = creator.evidence >= Evidence.tgidColumn ? Evidence.birth : creator.evidence
@@ -96,7 +103,7 @@ export class Processes {
     // While its main thread has not been seen to die, a process may have threads that the trace never showed.
     if (process.hasLostLeader) this.#end(process, ts, hasDied ? ts : undefined)
     else if (process.evidence === Evidence.marker && thread.goneAt === undefined) this.#end(process, ts, undefined)
-    else if (this.#threadless.add(process).size > this.#trace.limits.threadlessProcesses) this.#evictThreadless(ts)
+    else this.#threadless.set(process.upid, process)
   }
 
   nameAfter(thread: Thread): void {
@@ -108,7 +115,6 @@ export class Processes {
   }
 
   onDumpRow(pid: number, name: string | undefined, ppid: number | undefined): void {
-    if (this.#dumped.size >= this.#trace.limits.threads) return this.#trace.count('evicted')
     this.#dumped.set(pid, { name, ppid, isUsed: false })
     const process = this.#byPid.get(pid)
     if (process) this.#applyDump(process, pid)
@@ -133,7 +139,7 @@ export class Processes {
     for (const process of this.#byPid.values()) this.#end(process, ts, undefined)
   }
 
-  #groupOf(thread: Thread): Process | undefined {
+  #groupOf(thread: IdentityThread): Process | undefined {
     if (thread.utid === 0 || thread.goneAt !== undefined) return undefined
     if (!thread.process) {
       thread.process = new Process()
@@ -179,7 +185,7 @@ export class Processes {
     if (ppid !== undefined && row) process.parent = row.isUsed ? this.#byPid.get(ppid) : this.#find(ppid, ts)
   }
 
-  #join(thread: Thread, process: Process, evidence: Evidence): void {
+  #join(thread: IdentityThread, process: Process, evidence: Evidence): void {
     thread.evidence = evidence
     if (evidence > process.evidence) process.evidence = evidence
     if (thread.process === process) return
@@ -187,16 +193,9 @@ export class Processes {
     thread.pid = process.pid
     thread.upid = process.upid
     process.threads.add(thread)
-    this.#threadless.delete(process)
+    this.#threadless.delete(process.upid)
     this.#threads.noteChange(thread)
     this.nameAfter(thread)
-  }
-
-  #evictThreadless(ts: number): void {
-    for (const process of oldestOf(this.#threadless, ({ firstSeen }) => firstSeen)) {
-      this.#trace.count('evicted')
-      this.#end(process, ts, undefined)
-    }
   }
 
   #noteChange(process: Process): void {
@@ -206,7 +205,7 @@ export class Processes {
   #end(process: Process, ts: number, endTs: number | undefined): void {
     if (process.pid !== undefined) this.#byPid.delete(process.pid)
     this.#changed.delete(process)
-    this.#threadless.delete(process)
+    this.#threadless.delete(process.upid)
     process.hasEnded = true
     this.#write(process, ts, endTs)
     // Its children still point here, and must not keep a whole line of ancestors alive.

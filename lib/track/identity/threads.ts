@@ -1,9 +1,10 @@
 // The table of threads: which thread a tid means at a given time, its name, and the `thread` records.
+import { BoundedMap } from '../../model/bounded-map.js'
 import type { ProcessDumpEvent } from '../../model/events.js'
 import { keptName, oldestOf } from '../eviction.js'
 import type { TraceState } from '../trace-state.js'
-import { Evidence, NEVER, Thread } from '../model.js'
-import type { Cpu } from '../model.js'
+import { Evidence, NEVER, newThread } from '../model.js'
+import type { Cpu, IdentityThread, Thread } from '../model.js'
 import { Processes } from './processes.js'
 import type { Incomplete } from '../../model/records.js'
 
@@ -19,24 +20,26 @@ export class Threads {
   readonly processes: Processes
   readonly #trace: TraceState
   readonly #closeSpans: ThreadCloser
-  readonly #live = new Map<number, Thread>()
-  /** The last owner of each tid that died lately, in two generations, so that the older can be dropped at once. */
-  #dead = new Map<number, Thread>()
-  #longDead = new Map<number, Thread>()
+  readonly #live = new Map<number, IdentityThread>()
+  /** The last owner of each tid that died lately. */
+  readonly #dead: BoundedMap<number, Thread>
   /** Rows of a PROCESS DUMP whose threads the trace has not shown yet. */
-  readonly #dumped = new Map<number, DumpedThread>()
+  readonly #dumped: BoundedMap<number, DumpedThread>
   /** The cgroups that notes have given for tids that the trace has not shown yet. */
-  readonly #notedCgroups = new Map<number, string>()
+  readonly #notedCgroups: BoundedMap<number, string>
   readonly #changed = new Set<Thread>()
   /** The threads that events have named since `takeActive`. Undefined before that, which costs a sound trace nothing. */
   #active: Set<Thread> | undefined = undefined
   #hasChanges: boolean = false
   #lastUtid: number = 0
-  #unlisted: Thread | undefined
+  #unlisted: IdentityThread | undefined
 
   constructor(trace: TraceState, closeSpans: ThreadCloser) {
     this.#trace = trace
     this.#closeSpans = closeSpans
+    this.#dead = new BoundedMap(trace.limits.rememberedDeaths)
+    this.#dumped = new BoundedMap(trace.limits.threads, { onEvict: () => trace.count('evicted') })
+    this.#notedCgroups = new BoundedMap(trace.limits.threads)
     this.processes = new Processes(trace, this)
   }
 
@@ -61,7 +64,7 @@ export class Threads {
   }
 
   lastDead(tid: number): Thread | undefined {
-    return this.#dead.get(tid) ?? this.#longDead.get(tid)
+    return this.#dead.get(tid)
   }
 
   /** The thread that had this tid at `ts`. An event stamped before a death gets the dead thread, not a new one. */
@@ -78,8 +81,13 @@ export class Threads {
     return thread ?? this.create(tid, ts, true)
   }
 
+  /** The thread is among the last to be evicted. */
+  noteSeen(thread: IdentityThread, ts: number): void {
+    thread.lastSeen = ts
+  }
+
   create(tid: number, ts: number, mayBeOld: boolean): Thread {
-    const thread = new Thread(this.#takeUtid(tid), tid, ts)
+    const thread: IdentityThread = newThread(this.#takeUtid(tid), tid, ts)
     thread.lastSeen = ts
     this.#live.set(tid, thread)
     this.#active?.add(thread)
@@ -94,7 +102,7 @@ export class Threads {
 
   /** A thread that gets no `thread` record. If the tid is then seen for real, it keeps this one's utid. */
   unlisted(tid: number, comm: string | undefined): Thread {
-    this.#unlisted = new Thread(this.#takeUtid(tid), tid, NEVER)
+    this.#unlisted = newThread(this.#takeUtid(tid), tid, NEVER)
     this.#unlisted.comm = comm
     return this.#unlisted
   }
@@ -110,12 +118,11 @@ export class Threads {
   restartClock(ts: number): void {
     for (const thread of this.#live.values()) thread.firstSeen = thread.lastSeen = ts
     this.#dead.clear()
-    this.#longDead.clear()
     this.processes.restartClock(ts)
   }
 
   /** Payloads copy the name when the event fires, so they outrank the prefix. */
-  nameFromPayload(thread: Thread, comm: string): void {
+  nameFromPayload(thread: IdentityThread, comm: string): void {
     if (thread.comm !== comm) {
       if (comm === '<...>') return
       this.#rename(thread, comm)
@@ -134,11 +141,10 @@ export class Threads {
     if (tid === undefined) return pid === 0 ? undefined : this.processes.onDumpRow(pid, keptName(name), ppid)
     const thread = this.#live.get(tid)
     if (thread) this.#applyDump(thread, { pid, comm }, this.#trace.lastTs, true)
-    else if (this.#dumped.size >= this.#trace.limits.threads) this.#trace.count('evicted')
     else if (tid !== 0 && !this.lastDead(tid)) this.#dumped.set(tid, { pid, comm: keptName(comm) })
   }
 
-  setCgroup(thread: Thread, cgroup: string | undefined): void {
+  setCgroup(thread: IdentityThread, cgroup: string | undefined): void {
     if (thread.cgroup === cgroup) return
     thread.cgroup = cgroup
     this.noteChange(thread)
@@ -147,7 +153,7 @@ export class Threads {
   onCgroupNote(tid: number, cgroup: string): void {
     const thread = this.#live.get(tid)
     if (thread) this.setCgroup(thread, cgroup)
-    else if (this.#notedCgroups.size < this.#trace.limits.threads) this.#notedCgroups.set(tid, cgroup)
+    else this.#notedCgroups.set(tid, cgroup)
   }
 
   /** By tid, also of the threads that only a note has named. */
@@ -157,7 +163,7 @@ export class Threads {
   }
 
   /** `thread` takes `tid`, and its owner, if there is one, takes the tid that `thread` had. */
-  swapTids(thread: Thread, tid: number): void {
+  swapTids(thread: IdentityThread, tid: number): void {
     const other = this.#live.get(tid)
     this.#live.delete(thread.tid)
     if (other) {
@@ -171,7 +177,7 @@ export class Threads {
   }
 
   /** `end` stands for a death that was seen, and `lost` for one that was missed. */
-  forget(thread: Thread, ts: number, why: Incomplete): void {
+  forget(thread: IdentityThread, ts: number, why: Incomplete): void {
     if (thread.goneAt !== undefined || thread.utid === 0) return
     this.#closeSpans(thread, ts, why)
     thread.goneAt = ts
@@ -181,7 +187,7 @@ export class Threads {
     this.#write(thread, ts, true, why === 'end' ? ts : undefined)
     this.processes.leave(thread, ts, why === 'end')
     if (why === 'evicted') return
-    if (this.#dead.size >= this.#trace.limits.rememberedDeaths) [this.#longDead, this.#dead] = [this.#dead, new Map()]
+    this.#dead.delete(thread.tid)
     this.#dead.set(thread.tid, thread)
   }
 
@@ -216,7 +222,7 @@ export class Threads {
     if (trustsPid) this.processes.learnPid(thread, row.pid, Evidence.dump, ts)
   }
 
-  #rename(thread: Thread, comm: string): void {
+  #rename(thread: IdentityThread, comm: string): void {
     const kept = keptName(comm)
     if (thread.goneAt !== undefined || thread.comm === kept) return
     thread.comm = kept

@@ -1,5 +1,5 @@
 // Block requests from their creation to their issue, which is kept to know who asked for each.
-import { oldestOf } from '../eviction.js'
+import { BoundedMap } from '../../model/bounded-map.js'
 import type { Thread } from '../model.js'
 import type { TraceState } from '../trace-state.js'
 import { hasSector, operationOf, placeOf } from './block-places.js'
@@ -24,10 +24,11 @@ const MAX_QUEUED_AT_PLACE = 8
 export class BlockQueue {
   readonly #trace: TraceState
   /** Oldest first. A request that was merged into another without an event is never issued, so the newest are taken. */
-  readonly #byPlace = new Map<string, Queued[]>()
+  readonly #byPlace: BoundedMap<string, Queued[]>
 
   constructor(trace: TraceState) {
     this.#trace = trace
+    this.#byPlace = new BoundedMap(trace.limits.openSpans)
   }
 
   /** Returns whether a request that is known already has reached this stage. */
@@ -39,8 +40,6 @@ export class BlockQueue {
 
   add(extent: Extent, ts: number, thread: Thread | undefined, stage: QueueStage): void {
     this.#put(extent, { ts, thread, operation: operationOf(extent), isNew: stage !== QueueStage.inserted, stage })
-    if (this.#byPlace.size <= this.#trace.limits.openSpans) return
-    for (const [place] of oldestOf(this.#byPlace, ([, all]) => all.at(-1)!.ts)) this.#byPlace.delete(place)
   }
 
   /** Removes an issued or merged request. A thread can issue its own at once, but another's only once it is inserted. */
@@ -71,6 +70,7 @@ export class BlockQueue {
     const place = placeOf(extent)
     // One flush serves all who asked for one.
     const others = hasSector(extent) ? this.#byPlace.get(place) : undefined
+    this.#byPlace.delete(place)
     this.#byPlace.set(place, [...(others ?? []), queued].slice(-MAX_QUEUED_AT_PLACE))
   }
 

@@ -4,22 +4,23 @@
 //   receiver                    switch-in          received 70: R-B
 //
 // The sender's slice and span are held from its switch-out until the answer is known.
-import type { TraceState } from '../trace-state.js'
-import type { Thread } from '../model.js'
+import type { SchedThread, Thread } from '../model.js'
 import type { SchedSliceRecord, ThreadStateRecord } from '../../model/records.js'
-import { markIfInHole } from './thread-states.js'
+import type { HeldRecords } from './held-records.js'
 import { BINDER_RUNNABLE, PREEMPTED } from './states.js'
 import type { State } from './states.js'
 
 export class Handoffs {
-  readonly #trace: TraceState
+  readonly #held: HeldRecords
   readonly #isOn: boolean
-  /** By transaction. A thread is here for at most two: its newest, and the one that it is held for. */
-  readonly #senders = new Map<number, Thread>()
+  /** By transaction. A thread is here for at most two: its newest, and the one that its records are held for. */
+  readonly #senders = new Map<number, SchedThread>()
+  /** Each sender's newest transaction, while that can still be the cause of a preemption. */
+  readonly #sent = new Map<Thread, number>()
 
-  constructor(trace: TraceState, isOn: boolean) {
+  constructor(held: HeldRecords, isOn: boolean) {
+    this.#held = held
     this.#isOn = isOn
-    this.#trace = trace
   }
 
   onSend(sender: Thread, transaction: number): void {
@@ -27,15 +28,15 @@ export class Handoffs {
     const earlier = this.#senders.get(transaction)
     if (earlier) this.forget(earlier)
     this.#forgetSend(sender)
-    sender.sentTransaction = transaction
+    this.#sent.set(sender, transaction)
     this.#senders.set(transaction, sender)
   }
 
   onReceive(receiver: Thread | undefined, transaction: number): void {
     const sender = this.#senders.get(transaction)
     if (!sender) return
-    if (sender.sentTransaction === transaction) this.#forgetSend(sender)
-    const { handoff } = sender
+    if (this.#sent.get(sender) === transaction) this.#forgetSend(sender)
+    const handoff = this.#held.handoffs.get(sender)
     if (handoff?.transaction !== transaction) return
     if (handoff.receiver === receiver) {
       if (handoff.slice) handoff.slice.end_state = BINDER_RUNNABLE.name
@@ -45,20 +46,23 @@ export class Handoffs {
     this.#release(sender)
   }
 
-  /** Returns whether it has taken the slice, to write it later. */
+  /** Returns whether the slice is now held, to be written later. */
   onSwitchOut(sender: Thread, state: State, next: Thread, slice: SchedSliceRecord | undefined): boolean {
-    if (sender.handoff) this.#release(sender)
-    const transaction = sender.sentTransaction
+    if (this.#senders.size === 0) return false
+    this.#release(sender)
+    const transaction = this.#sent.get(sender)
     if (transaction === undefined) return false
     if (state !== PREEMPTED) this.#forgetSend(sender)
-    else if (next.utid !== 0) sender.handoff = { transaction, receiver: next, slice, span: undefined }
-    return sender.handoff !== undefined
+    if (state !== PREEMPTED || next.utid === 0) return false
+    this.#held.handoffs.set(sender, { thread: sender, slice, span: undefined, transaction, receiver: next })
+    return true
   }
 
-  /** Returns whether it has taken the runnable span, to write it later. */
+  /** Returns whether the runnable span is now held, to be written later. */
   holdSpan(sender: Thread, span: ThreadStateRecord): boolean {
-    if (!sender.handoff || sender.handoff.span) return false
-    sender.handoff.span = span
+    const handoff = this.#senders.size > 0 && this.#held.handoffs.get(sender)
+    if (!handoff || handoff.span) return false
+    handoff.span = span
     return true
   }
 
@@ -67,25 +71,21 @@ export class Handoffs {
     this.#forgetSend(sender)
   }
 
-  releaseAll(holeStart: number): void {
-    for (const sender of this.#senders.values()) {
-      if (sender.handoff?.span) markIfInHole(sender.handoff.span, holeStart)
-      this.forget(sender)
-    }
+  forgetAll(): void {
+    for (const sender of this.#senders.values()) this.forget(sender)
   }
 
   #forgetSend(sender: Thread): void {
-    const transaction = sender.sentTransaction
-    sender.sentTransaction = undefined
-    if (transaction !== undefined && transaction !== sender.handoff?.transaction) this.#senders.delete(transaction)
+    const transaction = this.#sent.get(sender)
+    if (transaction === undefined) return
+    this.#sent.delete(sender)
+    if (transaction !== this.#held.handoffs.get(sender)?.transaction) this.#senders.delete(transaction)
   }
 
   #release(sender: Thread): void {
-    const { handoff } = sender
+    const handoff = this.#held.handoffs.get(sender)
     if (!handoff) return
-    sender.handoff = undefined
-    if (handoff.transaction !== sender.sentTransaction) this.#senders.delete(handoff.transaction)
-    if (handoff.slice) this.#trace.writeHeld(handoff.slice, sender)
-    if (handoff.span) this.#trace.writeHeld(handoff.span, sender)
+    if (handoff.transaction !== this.#sent.get(sender)) this.#senders.delete(handoff.transaction)
+    this.#held.release(this.#held.handoffs, sender)
   }
 }

@@ -3,12 +3,12 @@ import type { KernelEvent } from '../../model/events.js'
 import type { ThreadStateRecord } from '../../model/records.js'
 import type { CpuHandlers, FamilyTracker } from '../family.js'
 import type { Threads } from '../identity/threads.js'
-import type { Cpu, Thread } from '../model.js'
+import type { Cpu, SchedThread, Thread } from '../model.js'
 import { PerCpu } from '../own-state.js'
 import type { TraceState } from '../trace-state.js'
 import type { Queueing, QueueStay } from '../view.js'
 import { RunLog } from './run-log.js'
-import { Tally } from './tally.js'
+import { RunTimes } from './run-times.js'
 
 /** Shorter waits are too many, and too harmless, to be worth a search for who was in the way. */
 const LONG_WAIT_NS = 1e6
@@ -25,7 +25,7 @@ class CpuHistory {
 export class Queues implements FamilyTracker {
   readonly #trace: TraceState
   readonly #threads: Threads
-  readonly #tally = new Tally()
+  readonly #runTimes = new RunTimes()
   #histories = new PerCpu(() => new CpuHistory())
 
   constructor(trace: TraceState, threads: Threads) {
@@ -36,7 +36,7 @@ export class Queues implements FamilyTracker {
   readonly onCpu: CpuHandlers = { sched_migrate_task: event => this.#onMigrate(event) }
 
   /** `cpu` is undefined while no event has said where the thread is queued. */
-  enqueue(thread: Thread, cpu: number | undefined): void {
+  enqueue(thread: SchedThread, cpu: number | undefined): void {
     thread.queuedOn = cpu
     thread.moves = undefined
   }
@@ -68,10 +68,10 @@ export class Queues implements FamilyTracker {
     record.queued_cpu = thread.queuedOn ?? record.cpu
     if (record.dur < LONG_WAIT_NS || record.incomplete === 'lost') return
     const { stays, isInferred } = this.queueingOf(thread, end)
-    const tally = this.#tally
-    tally.clear()
-    for (const stay of stays) this.#logOf(stay.cpu)?.addUp(stay.start, stay.end, tally)
-    const behind = tally.longestRunner(thread)
+    const runTimes = this.#runTimes
+    runTimes.clear()
+    for (const stay of stays) this.#logOf(stay.cpu)?.addUp(stay.start, stay.end, runTimes)
+    const behind = runTimes.longestRunner(thread)
     record.behind_tid = behind?.thread.tid
     record.behind_utid = behind?.thread.utid
     record.behind_comm = behind?.thread.comm
@@ -109,7 +109,7 @@ export class Queues implements FamilyTracker {
     let dur = 0
     for (const id of stays.length === 1 ? [stays[0]!.cpu] : new Set(stays.map(({ cpu }) => cpu))) {
       const cpu = this.#trace.knownCpu(id)
-      if (cpu) dur += this.#tally.timeOf(cpu.idle)
+      if (cpu) dur += this.#runTimes.timeOf(cpu.idle)
     }
     return dur
   }
@@ -120,7 +120,7 @@ export class Queues implements FamilyTracker {
   }
 
   #onMigrate({ ts, args }: KernelEvent<'sched_migrate_task'>): void {
-    const thread = this.#threads.live(args.pid)
+    const thread: SchedThread | undefined = this.#threads.live(args.pid)
     if (!thread || ts < thread.switchedInAt) return
     const wake = thread.state?.class === 'runnable' ? thread.wake : thread.pendingWake
     if (!wake && thread.state?.class !== 'runnable') return

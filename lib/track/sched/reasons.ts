@@ -5,25 +5,25 @@ import type { ThreadStateRecord } from '../../model/records.js'
 import { keptName } from '../eviction.js'
 import type { CpuHandlers, FamilyTracker } from '../family.js'
 import type { Threads } from '../identity/threads.js'
-import type { BlockedReason, Thread, Wake } from '../model.js'
+import type { BlockedReason, SchedThread, Thread, Wake } from '../model.js'
 import type { TraceState } from '../trace-state.js'
-import { applyReason, markIfInHole } from './thread-states.js'
+import type { HeldRecords, HeldWait } from './held-records.js'
+import { applyReason } from './thread-states.js'
 
 export class Reasons implements FamilyTracker {
   /** Set once the trace has shown a stack. */
   waitsGetStacks: boolean = false
   readonly #trace: TraceState
   readonly #threads: Threads
-  readonly #holders = new Set<Thread>()
-  /** The holders whose stacks may still come, and whether each also waits for a reason. */
-  readonly #awaitingStacks = new Map<Thread, boolean>()
+  readonly #held: HeldRecords
   /** Set once a reason has come too late for a sleeping span. From then on those wait for one too. */
   #sleepsGetReasons: boolean = false
   #hasCallers: boolean = false
 
-  constructor(trace: TraceState, threads: Threads) {
+  constructor(trace: TraceState, threads: Threads, held: HeldRecords) {
     this.#trace = trace
     this.#threads = threads
+    this.#held = held
   }
 
   readonly onCpu: CpuHandlers = {
@@ -36,32 +36,20 @@ export class Reasons implements FamilyTracker {
   /** Writes a wait that `wake` has ended, unless more may still come for it. `reason` is the one that it has. */
   writeWait(thread: Thread, record: ThreadStateRecord, reason: BlockedReason | undefined, wake: Wake): void {
     const awaitsReason = (record.state_class === 'blocked' || this.#sleepsGetReasons) && !this.#isFull(reason)
-    if (this.waitsGetStacks && !wake.isComplete) this.#awaitingStacks.set(thread, awaitsReason)
-    else if (!awaitsReason) return this.#trace.write(record)
-    thread.heldWait = record
-    this.#holders.add(thread)
+    const awaitsStacks = this.waitsGetStacks && !wake.isComplete
+    if (awaitsReason || awaitsStacks) this.#held.waits.set(thread, { thread, span: record, awaitsReason, awaitsStacks })
+    else this.#trace.write(record)
   }
 
-  /** The wakeup of a thread that has been runnable since its waking. */
+  /** The wakeup of a thread that has been runnable since its waking. All its stacks have come by now. */
   onWakeup(thread: Thread): void {
-    if (this.#awaitingStacks.get(thread) === false) this.releaseWait(thread)
-    else this.#awaitingStacks.delete(thread)
+    const wait = this.#held.waits.get(thread)
+    if (wait?.awaitsReason) wait.awaitsStacks = false
+    else this.releaseWait(thread)
   }
 
   releaseWait(thread: Thread): void {
-    if (!thread.heldWait) return
-    this.#trace.writeHeld(thread.heldWait, thread)
-    thread.heldWait = undefined
-    this.#holders.delete(thread)
-    if (this.waitsGetStacks) this.#awaitingStacks.delete(thread)
-  }
-
-  /** Writes every held wait. Those that reach into the hole that starts at `holeStart` are lost. */
-  releaseAll(holeStart: number): void {
-    for (const thread of this.#holders) {
-      if (thread.heldWait) markIfInHole(thread.heldWait, holeStart)
-      this.releaseWait(thread)
-    }
+    this.#held.release(this.#held.waits, thread)
   }
 
   #onStat({ args }: KernelEvent<'sched_stat_iowait' | 'sched_stat_blocked'>, iowait: boolean): void {
@@ -69,26 +57,27 @@ export class Reasons implements FamilyTracker {
   }
 
   /** The first reason wins, but `sched_blocked_reason` adds its caller to a `sched_stat_*` before it. */
-  #onReason(thread: Thread | undefined, reason: BlockedReason): void {
+  #onReason(thread: SchedThread | undefined, reason: BlockedReason): void {
     if (reason.caller !== undefined) this.#hasCallers = true
+    const wait = thread && this.#held.waits.get(thread)
     if (thread?.state?.isWaiting) {
       if (!thread.reason) thread.reason = reason
       else if (thread.reason.caller === undefined && reason.caller !== undefined)
         thread.reason = { ...reason, delay: reason.delay ?? thread.reason.delay }
-    } else if (thread?.heldWait) {
-      this.#onLateReason(thread, thread.heldWait, reason)
+    } else if (wait) {
+      this.#onLateReason(wait, reason)
     } else if (thread?.wake?.endedSleep) {
       this.#sleepsGetReasons = true
       this.#trace.count('unmatched_blocked_reasons')
     } else if (!thread?.wake) this.#trace.count('unmatched_blocked_reasons')
   }
 
-  #onLateReason(thread: Thread, wait: ThreadStateRecord, reason: BlockedReason): void {
-    const awaitsReason = this.#awaitingStacks.get(thread) ?? true
-    if (wait.iowait === undefined || (awaitsReason && reason.caller !== undefined)) applyReason(wait, reason)
+  #onLateReason(wait: HeldWait, reason: BlockedReason): void {
+    if (wait.span.iowait === undefined || (wait.awaitsReason && reason.caller !== undefined))
+      applyReason(wait.span, reason)
     if (!this.#isFull(reason)) return
-    if (this.#awaitingStacks.has(thread)) this.#awaitingStacks.set(thread, false)
-    else this.releaseWait(thread)
+    wait.awaitsReason = false
+    if (!wait.awaitsStacks) this.releaseWait(wait.thread)
   }
 
   /** Whether it says all that this trace's reasons do. */

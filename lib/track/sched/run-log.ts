@@ -1,26 +1,26 @@
 // Who ran on one CPU lately.
 //
-// A wait can hold any number of runs, and the work for one must stay bounded. So aligned blocks of 128, 512 and more
-// runs are added up once, and a long wait is a few blocks with some single runs at each end:
+// A wait can hold any number of runs, and the work for one must stay bounded. So aligned groups of 128, 512 and more
+// runs are added up once, and a long wait is a few groups with some single runs at each end:
 //
 //   |- single runs -|-- 128 --|---------- 512 ----------|-- 128 --|- single runs -|
 import { elapsed } from '../../model/time.js'
 import type { Thread } from '../model.js'
-import { LEADERS_OF_A_BLOCK } from './tally.js'
-import type { Block, Share, Tally } from './tally.js'
+import { LEADERS_OF_A_GROUP } from './run-times.js'
+import type { RunGroup, Share, RunTimes } from './run-times.js'
 
-const SMALLEST_BLOCK = 128
-const BLOCK_SIZES: readonly number[] = [64, 16, 4, 1].map(times => times * SMALLEST_BLOCK)
+const SMALLEST_GROUP = 128
+const GROUP_SIZES: readonly number[] = [64, 16, 4, 1].map(times => times * SMALLEST_GROUP)
 
 export class RunLog {
   /** Each run lasts until the next starts, and the last is still open. A thread is undefined where it is unknown. */
   readonly #starts: number[] = []
   readonly #threads: (Thread | undefined)[] = []
   readonly #prios: (number | undefined)[] = []
-  /** How many runs have been dropped from the front. Blocks are aligned as if none had been. */
+  /** How many runs have been dropped from the front. Groups are aligned as if none had been. */
   #dropped: number = 0
-  /** For each size, by the block's first run. */
-  readonly #blocks: Map<number, Block>[] = BLOCK_SIZES.map(() => new Map())
+  /** For each size, by the group's first run. */
+  readonly #groups: Map<number, RunGroup>[] = GROUP_SIZES.map(() => new Map())
 
   get length(): number {
     return this.#starts.length
@@ -46,18 +46,18 @@ export class RunLog {
     if (count <= 0) return
     for (const column of [this.#starts, this.#threads, this.#prios]) column.splice(0, count)
     this.#dropped += count
-    for (const blocks of this.#blocks)
-      for (const first of blocks.keys()) if (first < this.#dropped) blocks.delete(first)
+    for (const groups of this.#groups)
+      for (const first of groups.keys()) if (first < this.#dropped) groups.delete(first)
   }
 
-  addUp(from: number, to: number, tally: Tally): void {
+  addUp(from: number, to: number, runTimes: RunTimes): void {
     const [first, last] = [Math.max(0, this.#indexAt(from)), this.#indexAt(to)]
     for (let at = first; at <= last;) {
-      const block = this.#blockAt(at, first, last)
+      const group = this.#groupAt(at, first, last)
       const thread = this.#threads[at]
-      if (block) tally.addBlock(block)
-      else if (thread) tally.addRun(thread, this.#prios[at], this.#timeIn(at, from, to))
-      at += block ? block.length : 1
+      if (group) runTimes.addGroup(group)
+      else if (thread) runTimes.addRun(thread, this.#prios[at], this.#timeIn(at, from, to))
+      at += group ? group.length : 1
     }
   }
 
@@ -66,8 +66,8 @@ export class RunLog {
     const [first, last] = [Math.max(0, this.#indexAt(from)), this.#indexAt(to)]
     for (let at = first; at <= last;) {
       if (isOpening(this.#threads[at]) && this.#timeIn(at, from, to) > 0) return Math.max(from, this.#starts[at]!)
-      const block = this.#blockAt(at, first, last)
-      at += block && !block.hasOpening ? block.length : 1
+      const group = this.#groupAt(at, first, last)
+      at += group && !group.hasOpening ? group.length : 1
     }
     return undefined
   }
@@ -78,17 +78,17 @@ export class RunLog {
     return end > start ? elapsed(start, end) : 0
   }
 
-  /** The largest block that starts with this run. A stretch's first and last runs may reach out of it, and are in none. */
-  #blockAt(at: number, first: number, last: number): Block | undefined {
+  /** The largest group that starts with this run. A stretch's first and last runs may reach out of it, and are in none. */
+  #groupAt(at: number, first: number, last: number): RunGroup | undefined {
     const place = at + this.#dropped
-    if (place % SMALLEST_BLOCK !== 0 || at === first) return undefined
-    const level = BLOCK_SIZES.findIndex(size => at + size <= last && place % size === 0)
-    const blocks = this.#blocks[level]
-    if (blocks && !blocks.has(place)) blocks.set(place, this.#makeBlock(at, BLOCK_SIZES[level]!))
-    return blocks?.get(place)
+    if (place % SMALLEST_GROUP !== 0 || at === first) return undefined
+    const level = GROUP_SIZES.findIndex(size => at + size <= last && place % size === 0)
+    const groups = this.#groups[level]
+    if (groups && !groups.has(place)) groups.set(place, this.#makeGroup(at, GROUP_SIZES[level]!))
+    return groups?.get(place)
   }
 
-  #makeBlock(first: number, length: number): Block {
+  #makeGroup(first: number, length: number): RunGroup {
     const shares = new Map<Thread, Share>()
     for (let at = first; at < first + length; at++) {
       const thread = this.#threads[at]
@@ -96,7 +96,7 @@ export class RunLog {
       const { prio = this.#prios[at], dur = 0 } = shares.get(thread) ?? {}
       shares.set(thread, { thread, prio, dur: dur + this.#timeIn(at, 0, Infinity) })
     }
-    const leaders = [...shares.values()].sort((a, b) => b.dur - a.dur).slice(0, LEADERS_OF_A_BLOCK)
+    const leaders = [...shares.values()].sort((a, b) => b.dur - a.dur).slice(0, LEADERS_OF_A_GROUP)
     return { length, shares, leaders, hasOpening: [...shares.keys()].some(isOpening) }
   }
 

@@ -8,10 +8,11 @@ import { CpuSlices, sliceRecord } from './cpu-slices.js'
 import { Queues } from './queues.js'
 import { Reasons } from './reasons.js'
 import { Handoffs } from './handoffs.js'
+import { HeldRecords } from './held-records.js'
 import type { TraceState } from '../trace-state.js'
 import type { Lifecycle } from '../identity/lifecycle.js'
 import { NEVER } from '../model.js'
-import type { Cpu, Thread } from '../model.js'
+import type { Cpu, SchedThread, SpanNotes, Thread } from '../model.js'
 import type { Incomplete, TraceRecord } from '../../model/records.js'
 import { ThreadStates } from './thread-states.js'
 import { knownState, RUNNING, unknownState } from './states.js'
@@ -45,7 +46,7 @@ export class Sched {
   readonly #trace: TraceState
   readonly #threads: Threads
   readonly #lifecycle: Lifecycle
-  readonly #cpusHoldingRuns = new Set<Cpu>()
+  readonly #held: HeldRecords
   #switchFollowers: TrackersWith<'onSwitch'> = []
   #waitFollowers: TrackersWith<'onWait'> = []
 
@@ -58,12 +59,13 @@ export class Sched {
     this.#trace = trace
     this.#threads = threads
     this.#lifecycle = lifecycle
+    this.#held = new HeldRecords(trace)
     this.queues = new Queues(trace, threads)
     this.cpuSlices = new CpuSlices(trace, this.queues)
     this.states = new ThreadStates(trace, this.queues)
-    this.reasons = new Reasons(trace, threads)
+    this.reasons = new Reasons(trace, threads, this.#held)
     this.wakes = new Wakes(trace, threads, this, runnableFrom === 'waking')
-    this.handoffs = new Handoffs(trace, binderRunnable)
+    this.handoffs = new Handoffs(this.#held, binderRunnable)
   }
 
   /** From now on, these families hear of switches, waits and wakes. */
@@ -103,7 +105,8 @@ export class Sched {
 
   restartClock(): void {
     for (const cpu of this.#trace.cpus()) cpu.since = cpu.lastEventTs = NEVER
-    for (const thread of this.#threads.allWithIdle()) thread.since = thread.switchedInAt = thread.lostUntil = NEVER
+    const threads: Iterable<SchedThread> = this.#threads.allWithIdle()
+    for (const thread of threads) thread.since = thread.switchedInAt = thread.lostUntil = NEVER
     this.queues.forgetRuns()
   }
 
@@ -114,9 +117,10 @@ export class Sched {
   }
 
   releaseAll(holeStart: number): void {
-    this.reasons.releaseAll(holeStart)
-    this.handoffs.releaseAll(holeStart)
-    for (const cpu of this.#cpusHoldingRuns) this.#releaseRun(cpu, true)
+    this.#held.onHole(holeStart)
+    for (const thread of this.#held.waits.keys()) this.reasons.releaseWait(thread)
+    this.handoffs.forgetAll()
+    for (const cpu of this.#held.runs.keys()) this.#releaseRun(cpu, true)
   }
 
   endCpu(cpu: Cpu, ts: number, incomplete: Incomplete): void {
@@ -124,12 +128,12 @@ export class Sched {
   }
 
   /** Writes all that the thread has open or held. Its totals then stand at `ts`. */
-  endThread(thread: Thread, ts: number, incomplete: Incomplete): void {
+  endThread(thread: SchedThread, ts: number, incomplete: Incomplete): void {
     if (incomplete === 'end') this.wakes.onEnd(thread)
     thread.pendingWake = undefined
     this.reasons.releaseWait(thread)
     this.handoffs.forget(thread)
-    for (const cpu of this.#cpusHoldingRuns) if (cpu.thread === thread) this.#releaseRun(cpu, true)
+    for (const cpu of this.#held.runs.keys()) if (cpu.thread === thread) this.#releaseRun(cpu, true)
     if (thread.state) this.#trace.write(this.states.close(thread, thread.state, ts, incomplete))
   }
 
@@ -138,6 +142,34 @@ export class Sched {
       if (cpu.thread && cpu.hasSlice) yield sliceRecord(cpu, cpu.thread, ts, undefined, 'end')
     for (const thread of this.#threads.all())
       if (thread.state) yield this.states.recordOf(thread, thread.state, ts, 'end')
+  }
+
+  /** Adds keys to the span that the thread's switch-out at `ts` opened. False if that span has been written. */
+  annotateSwitchOut(thread: Thread, ts: number, notesFor: (lacksFunction: boolean) => SpanNotes): boolean {
+    if (thread.switchedInAt > ts) return false
+    const { state } = thread
+    const wait = this.#held.waits.get(thread)?.span
+    if (wait) Object.assign(wait, notesFor(wait.blocked_function === undefined))
+    else if (state && state !== RUNNING && !thread.wake) this.states.annotate(thread, notesFor(state.isWaiting))
+    else return false
+    return true
+  }
+
+  /** Adds keys to the wait that the thread's `sched_waking` at `ts` ends. False if that wait has been written. */
+  annotateWaking(thread: Thread, ts: number, notes: SpanNotes): boolean {
+    const { pendingWake } = thread
+    const wait = this.#held.waits.get(thread)?.span
+    if (pendingWake?.wakingTs === ts) pendingWake.notes = { ...pendingWake.notes, ...notes }
+    else if (wait?.waking_ts === ts) Object.assign(wait, notes)
+    // A waking that found its thread awake, or that is the first to be seen of it, has ended no wait.
+    else return thread.wake?.wakingTs !== ts || thread.firstSeen === ts
+    return true
+  }
+
+  /** All the keys that families have added to spans that are not written yet. */
+  *unwrittenNotes(): Iterable<SpanNotes | undefined> {
+    yield* this.#held.spans()
+    for (const { notes, wake, pendingWake } of this.#threads.all()) yield* [notes, wake?.notes, pendingWake?.notes]
   }
 
   #countUnknown(letters: string): State {
@@ -151,11 +183,11 @@ export class Sched {
     if (tid === undefined) return undefined
     if (onCpu && onCpu.tid !== tid) this.#lifecycle.noticeExec(onCpu, tid, ts, state.name === 'X')
     if (onCpu?.tid !== tid || onCpu.goneAt !== undefined) return this.#threads.at(tid, ts, cpu)
-    onCpu.lastSeen = ts
+    this.#threads.noteSeen(onCpu, ts)
     return onCpu
   }
 
-  #onMismatch(cpu: Cpu, vanished: Thread, prev: Thread, ts: number): void {
+  #onMismatch(cpu: Cpu, vanished: SchedThread, prev: SchedThread, ts: number): void {
     const start = cpu.hasSlice ? cpu.since : ts
     this.queues.correctRun(cpu, undefined, undefined)
     this.#closeWithoutSwitch(cpu, ts, 'lost')
@@ -172,7 +204,7 @@ export class Sched {
 
   /** Closes what runs on a CPU without knowing how it left. */
   #closeWithoutSwitch(cpu: Cpu, ts: number, incomplete: Incomplete): void {
-    const thread = cpu.thread
+    const thread: SchedThread | undefined = cpu.thread
     this.cpuSlices.abandon(cpu, ts, incomplete)
     if (!thread) return
     this.#releaseRun(cpu, true)
@@ -184,7 +216,7 @@ export class Sched {
     cpu.isDetached = false
   }
 
-  #leave(cpu: Cpu, prev: Thread, next: Thread, state: State, prio: number, ts: number): void {
+  #leave(cpu: Cpu, prev: SchedThread, next: Thread, state: State, prio: number, ts: number): void {
     const slice = cpu.hasSlice ? this.cpuSlices.close(cpu, prev, ts, state) : undefined
     const hasMovedOn = cpu.isDetached || (prev.runningOn !== undefined && prev.runningOn !== cpu && prev.since >= ts)
     if (prev.utid === 0 || hasMovedOn || prev.goneAt !== undefined) {
@@ -194,7 +226,7 @@ export class Sched {
     }
     if (!this.handoffs.onSwitchOut(prev, state, next, slice) && slice) this.#trace.write(slice)
 
-    if (prev.heldWait) this.reasons.releaseWait(prev)
+    this.reasons.releaseWait(prev)
     if (prev.runningOn === cpu) this.#trace.write(this.states.close(prev, RUNNING, ts))
     else if (prev.state) this.#onMissedRun(prev, prev.state, ts)
     this.states.open(prev, state, ts)
@@ -210,18 +242,18 @@ export class Sched {
   }
 
   /** The thread leaves a CPU that it was not seen to get. That run has used up any earlier wake. */
-  #onMissedRun(thread: Thread, state: State, ts: number): void {
+  #onMissedRun(thread: SchedThread, state: State, ts: number): void {
     this.#trace.write(this.states.close(thread, state, ts, 'lost'))
     if (thread.pendingWake && thread.pendingWake.ts < ts) thread.pendingWake = undefined
   }
 
-  #die(thread: Thread, state: State): void {
+  #die(thread: SchedThread, state: State): void {
     thread.pendingWake = undefined
     this.#trace.write(this.states.close(thread, state, thread.since))
     this.#threads.forget(thread, thread.since, 'end')
   }
 
-  #switchIn(thread: Thread, cpu: Cpu, ts: number, nextInfo: string | undefined): void {
+  #switchIn(thread: SchedThread, cpu: Cpu, ts: number, nextInfo: string | undefined): void {
     // A whole run can be printed after a later one. It gets its slice, but the thread's states are past it.
     if (thread.goneAt !== undefined || ts < thread.switchedInAt) {
       this.#trace.count('overlapping_runs')
@@ -229,14 +261,13 @@ export class Sched {
       return
     }
     this.wakes.onSwitchIn(thread, ts)
-    if (thread.heldWait) this.reasons.releaseWait(thread)
+    this.reasons.releaseWait(thread)
     const oldCpu = thread.runningOn
     if (oldCpu) {
       // The old CPU's next switch tells whether the lines were only out of order.
       this.#trace.count('overlapping_runs')
-      oldCpu.heldRun = this.states.close(thread, RUNNING, ts)
+      this.#held.runs.set(oldCpu, { thread, span: this.states.close(thread, RUNNING, ts) })
       oldCpu.isDetached = true
-      this.#cpusHoldingRuns.add(oldCpu)
     } else if (thread.state) {
       // A runnable span names the CPU that it then got.
       if (thread.state.class === 'runnable') thread.runningOn = cpu
@@ -250,14 +281,13 @@ export class Sched {
   }
 
   #releaseRun(cpu: Cpu, isLost: boolean): void {
-    const { heldRun, thread } = cpu
-    if (!heldRun || !thread) return
+    const run = this.#held.runs.size > 0 && this.#held.runs.get(cpu)
+    if (!run) return
     if (isLost) {
-      heldRun.incomplete = 'lost'
+      const thread: SchedThread = run.thread
+      run.span.incomplete = 'lost'
       thread.gaps++
     }
-    this.#trace.writeHeld(heldRun, thread)
-    cpu.heldRun = undefined
-    this.#cpusHoldingRuns.delete(cpu)
+    this.#held.release(this.#held.runs, cpu)
   }
 }

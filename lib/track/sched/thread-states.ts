@@ -1,12 +1,12 @@
 // A thread's open span: opening it, adding to it, and closing it into a `thread_state` record.
 import type { TraceState } from '../trace-state.js'
-import type { BlockedReason, SpanNotes, Thread, Wake } from '../model.js'
+import type { BlockedReason, SchedThread, SpanNotes, Thread, Wake } from '../model.js'
 import type { Whole } from '../../model/record-spec.js'
 import type { Incomplete, ThreadStateRecord } from '../../model/records.js'
 import type { Queues } from './queues.js'
 import { RUNNING, withIowait } from './states.js'
 import type { State } from './states.js'
-import { elapsed, later } from '../../model/time.js'
+import { elapsed } from '../../model/time.js'
 
 export class ThreadStates {
   readonly #trace: TraceState
@@ -18,18 +18,18 @@ export class ThreadStates {
   }
 
   /** A thread's time never goes back, so the span starts no earlier than the last one ended. */
-  open(thread: Thread, state: State, ts: number): void {
+  open(thread: SchedThread, state: State, ts: number): void {
     thread.state = state
     if (ts > thread.since) thread.since = ts
     this.#trace.listener?.stateChanged?.(thread)
   }
 
-  annotate(thread: Thread, notes: SpanNotes): void {
+  annotate(thread: SchedThread, notes: SpanNotes): void {
     thread.notes = thread.notes ? { ...thread.notes, ...notes } : notes
   }
 
   /** Ends the open span, which must exist, and leaves the thread's state unknown. `wake` is what ended a wait. */
-  close(thread: Thread, state: State, ts: number, incomplete?: Incomplete, wake?: Wake): ThreadStateRecord {
+  close(thread: SchedThread, state: State, ts: number, incomplete?: Incomplete, wake?: Wake): ThreadStateRecord {
     wake ??= thread.wake
     const record = this.recordOf(thread, state, ts, incomplete, wake)
     const { listener } = this.#trace
@@ -53,7 +53,7 @@ export class ThreadStates {
     return record
   }
 
-  #onLostSpan(thread: Thread, state: State): void {
+  #onLostSpan(thread: SchedThread, state: State): void {
     thread.gaps++
     if (state.class !== 'runnable' || this.#trace.isLost(thread, thread.since) || !this.#queues.isOnUnseenCpu(thread))
       return
@@ -125,10 +125,6 @@ export class ThreadStates {
     if (thread.reason) applyReason(record, thread.reason)
     return record
   }
-}
-
-export function markIfInHole(record: ThreadStateRecord, holeStart: number): void {
-  if (later(record.ts, record.dur) > holeStart) record.incomplete = 'lost'
 }
 
 export function applyReason(record: ThreadStateRecord, { iowait, caller, delay }: BlockedReason): void {

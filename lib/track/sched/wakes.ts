@@ -6,7 +6,7 @@
 import type { KernelEvent } from '../../model/events.js'
 import type { CpuHandlers, FamilyTracker, ThreadHandlers, TrackersWith } from '../family.js'
 import type { Threads } from '../identity/threads.js'
-import type { Cpu, Thread, Wake } from '../model.js'
+import type { Cpu, SchedThread, Thread, Wake } from '../model.js'
 import type { TraceState } from '../trace-state.js'
 import type { Queues } from './queues.js'
 import type { Reasons } from './reasons.js'
@@ -52,7 +52,7 @@ export class Wakes implements FamilyTracker {
   }
 
   /** The woken thread, unless that is idle or has died since. */
-  #targetOf({ ts, args }: WakeEvent, cpu: Cpu): Thread | undefined {
+  #targetOf({ ts, args }: WakeEvent, cpu: Cpu): SchedThread | undefined {
     const thread = this.#threads.at(args.pid, ts, cpu)
     if (thread.utid === 0 || thread.goneAt !== undefined) return undefined
     this.#threads.nameFromPayload(thread, args.comm)
@@ -127,7 +127,7 @@ export class Wakes implements FamilyTracker {
   }
 
   /** Call this once the state that the thread left in is open. */
-  onSwitchOut(thread: Thread, ts: number): void {
+  onSwitchOut(thread: SchedThread, ts: number): void {
     const wake = thread.pendingWake
     if (!wake) return
     const isWaiting = thread.state?.isWaiting === true
@@ -137,7 +137,7 @@ export class Wakes implements FamilyTracker {
   }
 
   /** The thread is switched in, so a wake that had no wakeup was the one that made it runnable. */
-  onSwitchIn(thread: Thread, ts: number): void {
+  onSwitchIn(thread: SchedThread, ts: number): void {
     const wake = thread.pendingWake
     if (!wake) return
     thread.pendingWake = undefined
@@ -151,7 +151,7 @@ export class Wakes implements FamilyTracker {
     if (wake && !this.sawWakeup && wake.ts >= thread.since) this.onSwitchIn(thread, wake.ts)
   }
 
-  #makeRunnable(thread: Thread, wake: Wake): void {
+  #makeRunnable(thread: SchedThread, wake: Wake): void {
     thread.pendingWake = undefined
     if (thread.state) {
       const { reason } = thread

@@ -1,5 +1,5 @@
 // Adds up run time by thread, to find who ran longest. It is emptied and used again for each wait.
-import type { Thread } from '../model.js'
+import type { SchedThread, Thread } from '../model.js'
 
 export interface Share {
   readonly thread: Thread
@@ -9,7 +9,7 @@ export interface Share {
 }
 
 /** Many runs in a row, added up once. */
-export interface Block {
+export interface RunGroup {
   readonly length: number
   readonly shares: ReadonlyMap<Thread, Share>
   /** The longest first. */
@@ -18,49 +18,50 @@ export interface Block {
   readonly hasOpening: boolean
 }
 
-/** With no more threads than this in a block, the longest runner is certain to be found. */
-export const LEADERS_OF_A_BLOCK = 32
+/** With no more threads than this in a group, the longest runner is certain to be found. */
+export const LEADERS_OF_A_GROUP = 32
 const FINALISTS = 3
 
-export class Tally {
-  /** A thread's `tallyIndex` holds only if `#threads` agrees, so nothing needs clearing. A Map is ten times slower. */
+export class RunTimes {
+  /** A thread's `runTimesIndex` holds only if `#threads` agrees, so nothing needs clearing. A Map is ten times slower. */
   readonly #threads: Thread[] = []
   readonly #prios: (number | undefined)[] = []
   /** In single runs. */
   readonly #durs: number[] = []
   #size: number = 0
-  #blocks: Block[] = []
+  #groups: RunGroup[] = []
 
   clear(): void {
     this.#size = 0
-    if (this.#blocks.length > 0) this.#blocks = []
+    if (this.#groups.length > 0) this.#groups = []
   }
 
-  addRun(thread: Thread, prio: number | undefined, dur: number): void {
-    if (this.#has(thread)) return void (this.#durs[thread.tallyIndex]! += dur)
-    const index = (thread.tallyIndex = this.#size++)
+  addRun(thread: SchedThread, prio: number | undefined, dur: number): void {
+    if (this.#has(thread)) return void (this.#durs[thread.runTimesIndex]! += dur)
+    const index = (thread.runTimesIndex = this.#size++)
     this.#threads[index] = thread
     this.#prios[index] = prio
     this.#durs[index] = dur
   }
 
-  addBlock(block: Block): void {
-    this.#blocks.push(block)
-    for (const { thread, prio } of block.leaders) this.addRun(thread, prio, 0)
+  addGroup(group: RunGroup): void {
+    this.#groups.push(group)
+    for (const { thread, prio } of group.leaders) this.addRun(thread, prio, 0)
   }
 
   timeOf(thread: Thread): number {
-    let dur = this.#has(thread) ? this.#durs[thread.tallyIndex]! : 0
-    for (const { shares } of this.#blocks) dur += shares.get(thread)?.dur ?? 0
+    let dur = this.#has(thread) ? this.#durs[thread.runTimesIndex]! : 0
+    for (const { shares } of this.#groups) dur += shares.get(thread)?.dur ?? 0
     return dur
   }
 
   /** Idle and `waiter` are in nobody's way. The time that is given is always exact. */
   longestRunner(waiter: Thread): Share | undefined {
     const estimates = this.#durs.slice(0, this.#size)
-    for (const { leaders } of this.#blocks) for (const { thread, dur } of leaders) estimates[thread.tallyIndex]! += dur
+    for (const { leaders } of this.#groups)
+      for (const { thread, dur } of leaders) estimates[thread.runTimesIndex]! += dur
     let longest: Share | undefined
-    for (let turn = this.#blocks.length > 0 ? FINALISTS : 1; turn > 0; turn--) {
+    for (let turn = this.#groups.length > 0 ? FINALISTS : 1; turn > 0; turn--) {
       const index = this.#indexOfLargest(estimates, waiter)
       if (index < 0) break
       estimates[index] = 0
@@ -83,6 +84,6 @@ export class Tally {
   }
 
   #has(thread: Thread): boolean {
-    return thread.tallyIndex < this.#size && this.#threads[thread.tallyIndex] === thread
+    return thread.runTimesIndex < this.#size && this.#threads[thread.runTimesIndex] === thread
   }
 }
