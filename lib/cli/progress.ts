@@ -2,6 +2,9 @@ import { SingleBar } from 'cli-progress'
 import type { Bytes, Source } from '../input/sources.js'
 import { standardError } from './output.js'
 
+/** Of the time for a format that is read twice. */
+const FIRST_PASS_SHARE = 0.1
+
 /** A bar on stderr for files of known size. It leaves nothing behind. */
 export class Progress {
   readonly #bar = new SingleBar({
@@ -22,17 +25,29 @@ export class Progress {
   }
 
   watch(source: Source): Source {
-    return { ...source, bytes: this.#count(source.bytes) }
+    const bar = this.#bar
+    const size = source.size ?? 0
+    let [read, shown, firstPassShare] = [0, 0, 1]
+    const show = (secondPassDone: number): void => {
+      const done = Math.round(read * firstPassShare + size * (1 - firstPassShare) * secondPassDone)
+      bar.increment(done - shown)
+      shown = done
+    }
+    const bytes = async function* (): Bytes {
+      for await (const chunk of source.bytes) {
+        read += chunk.length
+        show(0)
+        yield chunk
+      }
+    }
+    const addSecondPass = (): typeof show => {
+      firstPassShare = FIRST_PASS_SHARE
+      return show
+    }
+    return { ...source, bytes: bytes(), addSecondPass }
   }
 
   stop(): void {
     this.#bar.stop()
-  }
-
-  async *#count(bytes: Bytes): Bytes {
-    for await (const chunk of bytes) {
-      this.#bar.increment(chunk.length)
-      yield chunk
-    }
   }
 }

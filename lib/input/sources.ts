@@ -7,12 +7,19 @@ import { systemCode, systemReason, TraceError } from '../model/errors.js'
 
 export type Bytes = AsyncIterable<Uint8Array | string>
 
+/** Gives fewer bytes at the end of the file. */
+export type ReadAt = (position: number, length: number) => Buffer
+
 export interface Source {
   /** For messages. */
   readonly name?: string
   /** The size of a regular file. */
   readonly size?: number
   readonly bytes: Bytes
+  /** Reads a part of a regular file again. */
+  readonly readAt?: ReadAt
+  /** Tells a progress bar that work follows the reading of `bytes`. The result takes the share of it that is done. */
+  readonly addSecondPass?: () => (share: number) => void
   /** Once this is aborted, what was read and not yet unpacked is given up too. */
   readonly signal?: AbortSignal
 }
@@ -50,24 +57,24 @@ export function openFile(path: string, signal: AbortSignal): Source {
   }
   // Polling would take a FIFO that has no writer yet for one that has ended.
   if (stats.isFIFO()) return { name: path, bytes: readStream(new Socket({ fd, writable: false }), signal) }
-  return { name: path, size: stats.size || undefined, bytes: readAndClose(fd, path, signal) }
+  // An abort closes the file at once, because nobody may ever ask for the next chunk. Every run ends with one.
+  signal.addEventListener('abort', () => closeSync(fd))
+  const bytes = pollFile(fd, { name: path, signal })
+  if (stats.size === 0) return { name: path, bytes }
+  const readAgain: ReadAt = (position, length) => {
+    signal.throwIfAborted()
+    return readAt(fd, position, length, path)
+  }
+  return { name: path, size: stats.size, bytes, readAt: readAgain }
 }
 
-/** An abort closes the file at once, because nobody may ever ask for the next chunk. */
-function readAndClose(fd: number, name: string, signal: AbortSignal): AsyncIterable<Buffer> {
-  let isOpen = true
-  const close = (): void => {
-    if (isOpen) closeSync(fd)
-    isOpen = false
+export function readAt(fd: number, position: number, length: number, name: string): Buffer {
+  const buffer = Buffer.allocUnsafe(length)
+  try {
+    return buffer.subarray(0, readSync(fd, buffer, 0, length, position))
+  } catch (error) {
+    throw readFailure(error, name)
   }
-  signal.addEventListener('abort', close)
-  return (async function* (): AsyncIterable<Buffer> {
-    try {
-      yield* pollFile(fd, { name, signal })
-    } finally {
-      close()
-    }
-  })()
 }
 
 interface Polling {

@@ -48,7 +48,10 @@ export interface UnparsedEvent extends EventPrefix {
 export interface LostEvent {
   event: 'lost'
   cpu: number
-  args: { reason: 'overrun' | 'buffer_start'; count?: number }
+  args: {
+ reason: 'overrun' | 'buffer_start'; count?: number
+    /** The time up to which the CPU's events are missing, if the input tells it ahead. */
+ until?: number }
 }
 
 /** A row of a systrace PROCESS DUMP. A process row has `name`; a thread row has `tid`. */
@@ -79,6 +82,20 @@ export function isTimed(event: TraceEvent): event is TimedEvent {
 /** Exporters add one at time zero, or on another clock, so its time is not the trace's. */
 export function isClockSync(event: TraceEvent): boolean {
   return event.event === 'tracing_mark_write' && event.args.phase === 'clock_sync'
+}
+
+const FRAME_TIMELINE = /^(?:(?:expected|actual)_(?:display|surface)_frame|frame_end)$/
+
+export function isFrameTimeline(name: string): boolean {
+  return FRAME_TIMELINE.test(name)
+}
+
+/**
+ * FrameTimeline's events happen on no CPU, and their `cpu` means nothing. They can lie before and after the time that
+ * ftrace covers, so they do not move the trace's time.
+ */
+export function isOnNoCpu(event: TimedEvent): boolean {
+  return event.tid === undefined && event.printed !== undefined && isFrameTimeline(event.event)
 }
 
 /** `args` are undefined if the payload did not parse, which only an event with `printed` may be. */

@@ -14,6 +14,7 @@ const CONTEXTS: readonly Context[] = ['task', 'hardirq', 'softirq', 'nmi']
 export const isObject = (value: unknown): value is Values => typeof value === 'object' && value !== null
 const isCpu = (value: unknown): value is number => isId(value) && value < MAX_CPUS
 const idOf = (value: unknown): number | undefined => (isId(value) ? value : undefined)
+const countOf = (value: unknown): number | undefined => (isCount(value) ? value : undefined)
 const textOf = (value: unknown): string | undefined => (isString(value) ? value : undefined)
 
 /** `JSON.stringify` overflows the stack on a value that is nested too deeply. */
@@ -31,7 +32,7 @@ export function checkEvent(given: unknown): TraceEvent | undefined {
     case 'lost': {
       if (!isCpu(given.cpu)) return undefined
       const reason = args.reason === 'buffer_start' ? args.reason : 'overrun'
-      return { event: 'lost', cpu: given.cpu, args: { reason, count: isCount(args.count) ? args.count : undefined } }
+      return { event: 'lost', cpu: given.cpu, args: { reason, count: countOf(args.count), until: countOf(args.until) } }
     }
     case 'process_dump': {
       const { pid, ppid, name, tid, comm } = args

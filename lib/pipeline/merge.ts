@@ -11,10 +11,9 @@ import type { InputStatsEvent, TimeUnit, TraceEvent } from '../model/events.js'
 import { HeldError } from '../model/held-error.js'
 import { MAX_BATCH, MAX_DAMAGED_IN_A_ROW } from '../model/limits.js'
 import { isFarBefore, judgeJump } from '../model/time-jumps.js'
-import { feedOf } from './reading.js'
+import { batchesOf } from './formats.js'
 import type { ReadingOptions } from './reading.js'
 import { RecordingCheck } from './recording-check.js'
-import { join } from './stage.js'
 
 /** Each input has a few batches in flight, so with a file for each of many CPUs the batches must be small. */
 const ALL_CHUNKS_BYTES = 1024 * 1024
@@ -27,6 +26,7 @@ class MergedInput {
   cpu: number = 0
   readonly index: number
   readonly error = new HeldError()
+  readonly #stop = new HeldError()
   readonly #batches: AsyncGenerator<InputBatch, void>
   #events: TraceEvent[] = []
   /** The events from `#start` up to `#end` are the next to be taken. */
@@ -37,8 +37,7 @@ class MergedInput {
 
   constructor(source: Source, options: ReadingOptions, index: number, onBatch: (batch: EventsBatch) => void) {
     this.#onBatch = onBatch
-    const feed = feedOf(source, { ...options, label: `${source.name}: ` }, this.error)
-    this.#batches = join(feed.source, feed.stages, this.error)
+    this.#batches = batchesOf(source, { ...options, label: `${source.name}: ` }, this.#stop)
     this.index = index
   }
 
@@ -79,7 +78,7 @@ class MergedInput {
 
   /** Gives up the next timed event and all after it. The notices before it still hold, and so do the line counts. */
   async stop(reason: unknown): Promise<void> {
-    this.error.hold(reason)
+    this.#stop.hold(reason)
     const kept = this.#events.slice(this.#start, this.#end - 1)
     for (let rest: TraceEvent[] | undefined = this.#events.slice(this.#end); rest; rest = await this.#read())
       kept.push(...rest.filter(({ event }) => event === 'input_stats'))

@@ -1,6 +1,6 @@
 // The main path, which the command and the library share. Each arrow carries batches, one for each chunk of input.
 //
-//   bytes -> containers -> lines -> reader -> (merge) -> (reorder) -> tracker -> format -> bytes
+//   bytes -> containers -> format's reader -> (merge) -> (reorder) -> tracker -> format -> bytes
 import type { Analysis } from '../analyze/analysis.js'
 import { WindowCheck } from '../filter/window-check.js'
 import type { Source } from '../input/sources.js'
@@ -12,9 +12,8 @@ import type { Filters, RunSettings } from '../model/settings.js'
 import { eachBatch } from '../model/step.js'
 import type { Step } from '../model/step.js'
 import { Warnings } from '../model/warnings.js'
+import { batchesOf } from './formats.js'
 import { mergeByTime } from './merge.js'
-import { feedOf } from './reading.js'
-import type { Feed } from './reading.js'
 import { isRecord } from './record-specs.js'
 import { ReorderStage } from './reorder.js'
 import { join, Stage } from './stage.js'
@@ -53,26 +52,23 @@ export class Pipeline {
   async *run<Item, Out>(input: Input, analysis: Step<InputBatch, Item>, format: Step<Item, Out>): AsyncIterable<Out> {
     const { reorder, strict, live, time } = this.#settings
     const error = new HeldError()
-    const { source, stages: reading } = this.#feed(input, error)
     const stages = [
-      ...reading,
       ...(reorder ? [new ReorderStage(reorder, error)] : []),
       ...(live ? [new Stage(observedBy(live), error)] : []),
       ...(time ? [new Stage(new WindowCheck(time, this.warnings), error)] : []),
       new Stage(analysis, error),
       new Stage(format, error),
     ]
-    yield* join<Out>(source, stages, error)
+    yield* join<Out>(this.#read(input), stages, error)
     if (strict && this.warnings.failsStrict)
       throw new TraceError('STRICT', 'strict mode: input was skipped or events were lost')
   }
 
-  #feed(input: Input, error: HeldError): Feed {
-    if ('batches' in input) return { source: input.batches, stages: [] }
+  #read(input: Input): AsyncIterable<InputBatch> {
+    if ('batches' in input) return input.batches
     const { sources, keepsOtherText = false, keepsText = false } = input
     const options = { warnings: this.warnings, keepsOtherText, keepsText, isRecord }
-    if (sources.length === 1) return feedOf(sources[0]!, options, error)
-    return { source: mergeByTime(sources, options), stages: [] }
+    return sources.length === 1 ? batchesOf(sources[0]!, options) : mergeByTime(sources, options)
   }
 }
 

@@ -14,6 +14,8 @@ import type { TraceState } from './trace-state.js'
 interface OpenHole extends Pick<LostRecord, 'cpu' | 'reason' | 'count'> {
   /** NEVER for a hole from the start of the trace. */
   readonly start: number
+  /** Its end, if the input has told it ahead. */
+  readonly until?: number
 }
 
 export class Clock {
@@ -21,6 +23,8 @@ export class Clock {
   readonly #trace: TraceState
   readonly #endings: Endings
   #holes: OpenHole[] = []
+  /** The first and last time of the events that happen on no CPU. */
+  #offCpu: { readonly first: number; last: number } | undefined
 
   constructor(core: Core, endings: Endings) {
     this.#core = core
@@ -40,13 +44,18 @@ export class Clock {
     cpu.hasEvents = true
   }
 
-  onLost({ cpu: id, args: { reason, count } }: LostEvent): void {
+  noteTimeOffCpu(ts: number): void {
+    this.#offCpu ??= { first: ts, last: ts }
+    this.#offCpu.last = Math.max(this.#offCpu.last, ts)
+  }
+
+  onLost({ cpu: id, args: { reason, count, until } }: LostEvent): void {
     const trace = this.#trace
     const cpu = trace.cpu(id)
     trace.warnings.lostEvents(id)
     this.#endings.atHole(cpu)
     trace.stats.lost_events += count ?? 0
-    this.#openHole(cpu, { cpu: id, reason, count, start: cpu.lastEventTs })
+    this.#openHole(cpu, { cpu: id, reason, count, start: cpu.lastEventTs, until })
   }
 
   /** A hole on every CPU. All that is open ends at the last good time, and the clocks go on from the new one. */
@@ -66,11 +75,16 @@ export class Clock {
       for (const part of [threads, sched, slices]) part.restartClock(to)
     }
     this.#closeHoles(to)
+    trace.holeEnd = Math.max(trace.holeEnd, to)
     trace.listener?.timeJumped?.()
   }
 
   /** Returns the time at which the trace ends. */
   end(): number {
+    if (this.#offCpu && this.#trace.lastTs === NEVER) {
+      this.#trace.firstTs = this.#offCpu.first
+      this.#trace.lastTs = this.#offCpu.last
+    }
     const ts = Math.max(0, this.#trace.lastTs)
     if (this.#holes.length === 0) return ts
     this.#closeHoles(ts)
@@ -86,14 +100,14 @@ export class Clock {
     this.#holes.push(hole)
   }
 
-  #closeHoles(end: number): void {
+  #closeHoles(now: number): void {
     const trace = this.#trace
-    for (const { cpu, reason, count, start } of this.#holes) {
+    for (const { cpu, reason, count, start, until = now } of this.#holes) {
       const known = start === NEVER ? trace.firstTs : start
-      const ts = known === NEVER ? end : Math.min(known, end)
-      trace.write({ type: 'lost', ts, dur: elapsed(ts, end), cpu, reason, count })
+      const ts = Math.min(known === NEVER ? now : known, until)
+      trace.write({ type: 'lost', ts, dur: elapsed(ts, until), cpu, reason, count })
+      trace.holeEnd = Math.max(trace.holeEnd, until)
     }
     this.#holes = []
-    trace.holeEnd = Math.max(trace.holeEnd, end)
   }
 }

@@ -2,7 +2,7 @@
 //
 // An event that is over a second from the trace's time waits here until the next timestamps show which it is. Were it
 // tracked at once, the spans that it ends would be written with a false length, and a written record is never corrected.
-import { isClockSync } from '../model/events.js'
+import { isClockSync, isOnNoCpu } from '../model/events.js'
 import type { TimedEvent, TraceEvent } from '../model/events.js'
 import { isFarBefore, judgeJump } from '../model/time-jumps.js'
 import { NEVER } from './model.js'
@@ -51,7 +51,7 @@ export class TimeScreen {
   #passes(event: TraceEvent): boolean {
     if (!('ts' in event)) return true
     if (event.event === 'sched_switch') this.#hasSwitches = true
-    else if (isClockSync(event)) return true
+    else if (isClockSync(event) || isOnNoCpu(event)) return true
     const latest = this.#latest
     if (isFarBefore(event.ts, latest) || (isFarBefore(latest, event.ts) && this.#hasSwitches && latest !== NEVER))
       return false
@@ -100,7 +100,7 @@ export class TimeScreen {
 }
 
 function hasOwnTime(event: TraceEvent): event is TimedEvent {
-  return 'ts' in event && !isClockSync(event)
+  return 'ts' in event && !isClockSync(event) && !isOnNoCpu(event)
 }
 
 const LINES_WITHOUT_PREFIX: ReadonlySet<string> = new Set(['stack_frame', 'kernel_stack', 'user_stack', 'continuation'])

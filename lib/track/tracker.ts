@@ -1,5 +1,5 @@
 // Typed events in, records out. This file only sets the trackers up, and routes each event to those that handle it.
-import { isClockSync } from '../model/events.js'
+import { isClockSync, isOnNoCpu } from '../model/events.js'
 import type { TimedEvent, TimeUnit } from '../model/events.js'
 import { TRACKER_LIMITS } from '../model/limits.js'
 import type { TrackerLimits } from '../model/limits.js'
@@ -16,6 +16,7 @@ import { Threads } from './identity/threads.js'
 import { allOf } from './listeners.js'
 import { LiveView } from './live-view.js'
 import { Notes } from './notes.js'
+import { Cpu } from './model.js'
 import { Routes } from './routes.js'
 import { Sched } from './sched/sched.js'
 import type { SchedOptions } from './sched/sched.js'
@@ -38,6 +39,7 @@ export class Tracker {
   readonly #endings: Endings
   readonly #clock: Clock
   readonly #routes: Routes
+  readonly #noCpu = new Cpu(0)
   readonly #types: readonly RecordType[] | undefined
 
   constructor(options: TrackerOptions) {
@@ -111,8 +113,15 @@ export class Tracker {
     warnOfDamage(this.#core)
   }
 
+  #onNoCpu(event: TimedEvent): void {
+    this.#core.trace.stats.events++
+    this.#clock.noteTimeOffCpu(event.ts)
+    this.#routes.send(event, this.#noCpu, undefined)
+  }
+
   #onTimed(event: TimedEvent): void {
     const { trace, threads, sched, notes } = this.#core
+    if (isOnNoCpu(event)) return this.#onNoCpu(event)
     const cpu = trace.cpu(event.cpu)
     if (++trace.stats.events === EVENTS_BEFORE_ADVICE) warnOfMissingEvents(this.#core, this.#types)
     if (isClockSync(event)) return this.#routes.send(event, cpu, writerOf(event, cpu, threads))

@@ -1,7 +1,8 @@
 // Tells from the first bytes what the input is. The answer does not depend on how they are cut into chunks.
 
 export type Form =
-  | { kind: 'text' | 'gzip' | 'zip' | 'html' | 'chrome-json' }
+  | { kind: 'text' }
+  | { kind: 'gzip' | 'zip' | 'html' | 'chrome-json' }
   | { kind: 'utf-16'; label: string }
   /** `newline` is what a terminal between the device and the file made of each LF. */
   | { kind: 'zlib'; offset: number; newline: string }
@@ -51,10 +52,9 @@ const MAGIC: readonly (readonly [RegExp, Form])[] = [
   [/^\x04\x22\x4d\x18/, unpackWith('lz4 data', 'lz4cat FILE')],
   [/^7z\xbc\xaf\x27\x1c/, unpackWith('a 7z archive', '7z e -so FILE NAME')],
   [/^Rar!\x1a\x07/, unpackWith('a RAR archive', 'unrar p -inul FILE NAME')],
-  // Field 1 of a protobuf message starts like a blank line, and control bytes follow.
   [
-    /^\n.*[\0-\x08\x0e-\x1a\x1c-\x1f]/s,
-    unreadable('this seems to be a Perfetto protobuf trace. Run: traceconv systrace FILE trace.txt'),
+    /^\r+\n.*[\0-\x08\x0e-\x1a\x1c-\x1f]/s,
+    unreadable('this seems to be a Perfetto trace whose bytes a terminal has changed. Copy it with "adb pull"'),
   ],
   [
     /^(?:[^\0]\0){8}|^(?:\0[^\0]){8}/,
@@ -116,6 +116,40 @@ export function sniff(head: string, isAll: boolean): Form | typeof NEED_MORE {
   return first || isAll ? { kind: 'text' } : NEED_MORE
 }
 
+export function isText(head: string, isAll: boolean): boolean | typeof NEED_MORE {
+  const form = sniff(head, isAll)
+  return form && form.kind === 'text'
+}
+
+// A packet starts like a blank line, and control bytes follow.
+// oxlint-disable-next-line no-control-regex
+const PACKET_START = /^\n.{0,30}[\0-\x08\x0e-\x1a\x1c-\x1f]/s
+
+/** Perfetto's protobuf has no header. It is a run of packets: a newline, a length, and that many bytes. */
+export function isPerfetto(head: string, isAll: boolean): boolean | typeof NEED_MORE {
+  if (!PACKET_START.test(head)) return isAll || !/^(?:\n.{0,30})?$/s.test(head) ? false : NEED_MORE
+  const next = head[endOfPacket(head, 0)]
+  return next === undefined ? isAll || NEED_MORE : next === '\n'
+}
+
+/** Most other protobuf files, such as those in a bug report, have other fields too. */
+export function looksLikePerfetto(start: string): boolean {
+  let count = 0
+  for (let at = 0; at < start.length; at = endOfPacket(start, at), count++) if (start[at] !== '\n') return false
+  return count > 1
+}
+
+/** A length has seven bits in each byte, and the eighth says that another byte follows. */
+function endOfPacket(text: string, start: number): number {
+  let length = 0
+  for (let at = start + 1; at < text.length; at++) {
+    const byte = text.charCodeAt(at)
+    length += (byte & 0x7f) * 128 ** (at - start - 1)
+    if (byte < 0x80) return at + 1 + length
+  }
+  return text.length
+}
+
 const TRACE_HEADER = /^(?:# tracer:|PROCESS DUMP|CGROUP DUMP)/
 const TRACE_LINES: readonly RegExp[] = [
   // a-11 [001] d..2. 10.000100:      a-11   1d..2.  259us+:
@@ -126,7 +160,7 @@ const TRACE_LINES: readonly RegExp[] = [
 ]
 
 /** Tells the start of a trace from the logs and notes that are packed beside it, which may quote some of its lines. */
-export function looksLikeTrace(text: string): boolean {
+export function looksLikeText(text: string): boolean {
   const lines = text.split('\n').filter(line => line.trim() !== '')
   if (lines.slice(0, 5).some(line => TRACE_HEADER.test(line.trimStart()))) return true
   const data = lines.filter(line => !line.startsWith('#'))

@@ -1,116 +1,184 @@
-// Takes compression and containers off the input, as many layers as it has.
+// Takes compression and containers off the input, as many layers as it has. Each layer hands on bytes.
 //
-// Between here and the reader, text is a "byte string": one Latin-1 character for each byte. Names are
-// decoded as UTF-8 when they are parsed, which is far cheaper than decoding every line.
+// Whatever searches those for text reads them as a "byte string": one Latin-1 character for each byte. That is far
+// cheaper than decoding UTF-8, and keeps every byte.
 import { TraceError } from '../../model/errors.js'
 import { HeldError } from '../../model/held-error.js'
-import { looksLikeTrace, MAX_HEAD_BYTES, NEED_MORE, sniff } from './sniff.js'
+import { MAX_HEAD_BYTES, NEED_MORE, sniff } from './sniff.js'
 import type { Form } from './sniff.js'
 import { CHUNK_BYTES } from '../sources.js'
 import type { Bytes } from '../sources.js'
 
-export type ByteStrings = AsyncIterable<string>
+/** A chunk is valid only until the next one is asked for. */
+export type Chunks = AsyncIterable<Buffer>
+type ByteStrings = AsyncIterable<string>
+
+/** How a format of traces is known. */
+export interface Recognizer {
+  /** Whether bytes that start so are meant as this format. With `isAll`, there is nothing more to wait for. */
+  readonly recognizes: (head: string, isAll: boolean) => boolean | typeof NEED_MORE
+  /** A stricter test on a longer start, to tell a trace from the files that are packed beside it. */
+  readonly looksLikeTrace: (start: string) => boolean
+}
+
+/** What is left when all layers are off. */
+export interface Content<Format> {
+  readonly format: Format
+  readonly bytes: Chunks
+  /** Whether any layer was taken off. If not, these are the input's own bytes. */
+  readonly wasPacked: boolean
+  /** Frees the layers, whether or not `bytes` were read. */
+  readonly close: () => Promise<unknown>
+}
+
+interface Unwrapping<Format> {
+  /** The last is text, which pages and JSON hold. A zip with traces of several formats gives the latest of them. */
+  readonly formats: readonly Format[]
+  readonly onTrailingData: () => void
+}
 
 /** Real files have at most three: gzip or zip around UTF-16 around HTML. */
 const MAX_LAYERS = 8
-/** How much text of a zip's file is searched for a sign of a trace. */
+/** How much of a zip's file is searched for a sign of a trace. */
 const PROBE_BYTES = 64 * 1024
 /** The search counts its layers from here and opens no inner zip, since nested zips could take exponential time. */
 const PROBE_LAYER = MAX_LAYERS - 2
 
 const tooDeep = (): TraceError => new TraceError('NOT_A_TRACE', 'this is packed too many layers deep')
 
-export async function* unwrap(bytes: Bytes, onTrailingData: () => void, layer: number = 0): ByteStrings {
+export async function unwrap<Format extends Recognizer>(
+  input: Bytes,
+  unwrapping: Unwrapping<Format>,
+  layer: number = 0,
+): Promise<Content<Format>> {
   if (layer > MAX_LAYERS) throw tooDeep()
-  // A failure to read is kept for later, so that the lines before it are not lost.
+  const { formats, onTrailingData } = unwrapping
+  // A failure to read is kept for later, so that the bytes before it are not lost.
   const error = new HeldError()
-  const chunks = error.guard(byteStrings(bytes))
+  const chunks = error.guard(chunksOf(input))
+  const close = (): Promise<unknown> => chunks.return()
   try {
-    const { form, head } = await readHead(chunks)
-    const text = async function* (offset: number = 0): ByteStrings {
-      yield head.slice(offset)
+    const { form, head } = await readHead(chunks, formats)
+    const bytes = async function* (offset: number = 0): Chunks {
+      yield head.subarray(offset)
       yield* chunks
       error.throwIfHeld()
     }
+    const unwrapInner = async (inner: Bytes): Promise<Content<Format>> => {
+      const content = await unwrap(inner, unwrapping, layer + 1)
+      return { ...content, close: () => content.close().then(close) }
+    }
+    const asText = (text: ByteStrings): Content<Format> => {
+      return { format: formats.at(-1)!, bytes: buffers(text), wasPacked: true, close }
+    }
     switch (form.kind) {
-      case 'text':
-        return yield* text(head.startsWith('\xef\xbb\xbf') ? 3 : 0)
+      case 'trace':
+        return { format: form.format, bytes: bytes(), wasPacked: layer > 0, close }
       case 'utf-16':
-        return yield* unwrap(decode(buffers(text()), form.label), onTrailingData, layer + 1)
+        return await unwrapInner(decode(bytes(), form.label))
       case 'gzip':
       case 'zlib': {
         const { inflate } = await import('./inflate.js')
-        const packed = form.kind === 'zlib' ? restoreNewlines(text(form.offset), form.newline) : text()
-        return yield* unwrap(inflate(buffers(packed), onTrailingData), onTrailingData, layer + 1)
+        const packed = form.kind === 'zlib' ? restoreNewlines(bytes(form.offset), form.newline) : bytes()
+        return await unwrapInner(inflate(packed, onTrailingData))
       }
       case 'zip': {
         if (layer >= PROBE_LAYER) throw tooDeep()
         const { traceOfZip } = await import('./zip.js')
-        return yield* unwrap(traceOfZip(text(), isTrace), onTrailingData, layer + 1)
+        return await unwrapInner(traceOfZip(bytes(), file => rankAsTrace(file, formats)))
       }
       case 'html':
-        return yield* (await import('./html.js')).traceOfHtml(text())
+        return asText((await import('./html.js')).traceOfHtml(byteStrings(bytes())))
       case 'chrome-json':
-        return yield* (await import('./chrome-json.js')).traceOfChromeJson(text())
+        return asText((await import('./chrome-json.js')).traceOfChromeJson(byteStrings(bytes())))
       case 'unreadable':
         throw new TraceError('NOT_A_TRACE', form.advice)
     }
-  } finally {
-    await chunks.return(undefined)
+  } catch (reason) {
+    await close()
+    throw reason
   }
 }
 
-/** Whether one of a zip's files is a trace. It throws if the file is damaged before that can be told. */
-async function isTrace(bytes: Bytes): Promise<boolean> {
-  let text = ''
+/** 0 for a zip's file that is no trace. It throws if the file is damaged before that can be told. */
+async function rankAsTrace(file: Chunks, formats: readonly Recognizer[]): Promise<number> {
+  let content: Content<Recognizer> | undefined
+  let start = ''
+  const rank = (): number =>
+    content?.format.looksLikeTrace(start.slice(0, PROBE_BYTES)) ? formats.indexOf(content.format) + 1 : 0
   try {
-    for await (const piece of unwrap(bytes, () => {}, PROBE_LAYER)) {
+    content = await unwrap(file, { formats, onTrailingData: () => {} }, PROBE_LAYER)
+    for await (const piece of byteStrings(content.bytes)) {
       // HTML gives a newline for each line of its viewer.
-      text = (text + piece).trimStart()
-      if (text.length >= PROBE_BYTES) break
+      start = content.format === formats.at(-1) ? (start + piece).trimStart() : start + piece
+      if (start.length >= PROBE_BYTES) break
     }
   } catch (error) {
-    if (!(error instanceof TraceError)) throw error
-    if (error.code === 'DAMAGED_INPUT' && !looksLikeTrace(text)) throw error
+    if (!(error instanceof TraceError) || (error.code === 'DAMAGED_INPUT' && rank() === 0)) throw error
+  } finally {
+    await content?.close()
   }
-  return looksLikeTrace(text.slice(0, PROBE_BYTES))
+  return rank()
 }
 
-async function* buffers(text: ByteStrings): AsyncIterable<Buffer> {
-  for await (const chunk of text) yield Buffer.from(chunk, 'latin1')
-}
+type Layer<Format> = Exclude<Form, { kind: 'text' }> | { kind: 'trace'; format: Format }
 
-async function* byteStrings(bytes: Bytes): AsyncGenerator<string, undefined> {
-  for await (const chunk of bytes) {
-    const buffer =
-      typeof chunk === 'string' ? Buffer.from(chunk) : Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length)
-    for (let at = 0; at < buffer.length; at += CHUNK_BYTES) yield buffer.toString('latin1', at, at + CHUNK_BYTES)
-  }
-}
-
-async function readHead(chunks: AsyncIterator<string>): Promise<{ form: Form; head: string }> {
-  for (let head = ''; ;) {
+async function readHead<Format extends Recognizer>(
+  chunks: AsyncIterator<Buffer, void>,
+  formats: readonly Format[],
+): Promise<{ form: Layer<Format>; head: Buffer }> {
+  for (let head = Buffer.alloc(0); ; ) {
     const next = await chunks.next()
-    if (!next.done) head += next.value
-    const form = sniff(head.slice(0, MAX_HEAD_BYTES), next.done === true || head.length >= MAX_HEAD_BYTES)
+    if (!next.done) head = Buffer.concat([head, next.value])
+    const isAll = next.done === true || head.length >= MAX_HEAD_BYTES
+    const form = formOf(head.toString('latin1', 0, MAX_HEAD_BYTES), isAll, formats)
     if (form !== NEED_MORE) return { form, head }
   }
 }
 
-async function* decode(bytes: AsyncIterable<Buffer>, label: string): Bytes {
+function formOf<Format extends Recognizer>(
+  head: string,
+  isAll: boolean,
+  formats: readonly Format[],
+): Layer<Format> | typeof NEED_MORE {
+  for (const format of formats) {
+    const verdict = format.recognizes(head, isAll)
+    if (verdict !== false) return verdict && { kind: 'trace', format }
+  }
+  // Text is among the formats, so this is something else.
+  return sniff(head, isAll) as Layer<Format>
+}
+
+async function* chunksOf(bytes: Bytes): Chunks {
+  for await (const chunk of bytes) {
+    const buffer =
+      typeof chunk === 'string' ? Buffer.from(chunk) : Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length)
+    for (let at = 0; at < buffer.length; at += CHUNK_BYTES) yield buffer.subarray(at, at + CHUNK_BYTES)
+  }
+}
+
+async function* buffers(text: ByteStrings): Chunks {
+  for await (const chunk of text) yield Buffer.from(chunk, 'latin1')
+}
+
+async function* byteStrings(bytes: Chunks): ByteStrings {
+  for await (const chunk of bytes) yield chunk.toString('latin1')
+}
+
+async function* decode(bytes: Chunks, label: string): Bytes {
   const decoder = new TextDecoder(label)
   for await (const chunk of bytes) yield decoder.decode(chunk, { stream: true })
 }
 
 /** Old `adb shell` turns each LF into CRLF, even inside compressed data. */
-async function* restoreNewlines(text: ByteStrings, newline: string): ByteStrings {
-  if (newline === '\n') return yield* text
+async function* restoreNewlines(bytes: Chunks, newline: string): Chunks {
+  if (newline === '\n') return yield* bytes
   const unfinished = new RegExp(`\r{0,${newline.length - 1}}$`)
   let carry = ''
-  for await (const chunk of text) {
+  for await (const chunk of byteStrings(bytes)) {
     const restored = (carry + chunk).replaceAll(newline, '\n')
     carry = unfinished.exec(restored)?.[0] ?? ''
-    yield restored.slice(0, restored.length - carry.length)
+    yield Buffer.from(restored.slice(0, restored.length - carry.length), 'latin1')
   }
-  yield carry
+  yield Buffer.from(carry, 'latin1')
 }

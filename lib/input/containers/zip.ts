@@ -2,19 +2,16 @@
 //
 // A zip lists its files at its end, and only that list is reliable. So the packed bytes go to a temporary file first,
 // which works for a pipe too, and keeps memory flat.
-import { randomUUID } from 'node:crypto'
-import { open, unlink } from 'node:fs/promises'
-import type { FileHandle } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import { Readable } from 'node:stream'
 import { finished } from 'node:stream/promises'
 import { crc32 } from 'node:zlib'
 import yauzl from 'yauzl'
-import { systemReason, TraceError } from '../../model/errors.js'
+import { TraceError } from '../../model/errors.js'
 import { MAX_ZIP_BYTES, MAX_ZIP_FILES } from '../../model/limits.js'
 import { grouped } from '../../model/warnings.js'
 import { CHUNK_BYTES } from '../sources.js'
+import { TemporaryFile } from '../temporary-file.js'
 import { inflateRaw } from './inflate.js'
 
 interface ZipFile {
@@ -22,7 +19,8 @@ interface ZipFile {
   readonly bytes: () => AsyncIterable<Buffer>
 }
 
-type IsTrace = (bytes: AsyncIterable<Buffer>) => Promise<boolean>
+/** 0 for a file that is no trace. Only the traces of the highest rank count. */
+type RankAsTrace = (bytes: AsyncIterable<Buffer>) => Promise<number>
 
 const STORED = 0
 const DEFLATED = 8
@@ -30,40 +28,22 @@ const NAMES_SHOWN = 20
 /** Folders, and the files that macOS adds. */
 const IGNORED = /\/$|(?:^|\/)(?:__MACOSX\/|\._|\.DS_Store$)/
 
-export async function* traceOfZip(zip: AsyncIterable<string>, isTrace: IsTrace): AsyncIterable<Buffer> {
-  const copy = await openTemporaryFile()
+export async function* traceOfZip(zip: AsyncIterable<Buffer>, rankAsTrace: RankAsTrace): AsyncIterable<Buffer> {
+  const copy = new TemporaryFile('the zip', 'run: unzip -p FILE | ftrace-stream')
   try {
-    await save(zip, copy)
+    for await (const chunk of zip) {
+      if (copy.size + chunk.length > MAX_ZIP_BYTES) throw refusal(`is larger than ${MAX_ZIP_BYTES / 2 ** 30} GiB`)
+      copy.append(chunk)
+    }
     const files = await listFiles(copy)
-    yield* files ? (await chooseTrace(files, isTrace)).bytes() : salvageFirstFile(copy)
+    yield* files ? (await chooseTrace(files, rankAsTrace)).bytes() : salvageFirstFile(copy)
   } finally {
-    await copy.close()
+    copy.close()
   }
-}
-
-/** The file loses its name at once, so nothing is left behind however the process ends. */
-async function openTemporaryFile(): Promise<FileHandle> {
-  const path = join(tmpdir(), `ftrace-stream-${randomUUID()}.zip`)
-  const file = await open(path, 'wx+', 0o600).catch(failToSave)
-  await unlink(path)
-  return file
-}
-
-async function save(zip: AsyncIterable<string>, copy: FileHandle): Promise<void> {
-  let size = 0
-  for await (const chunk of zip) {
-    if ((size += chunk.length) > MAX_ZIP_BYTES) throw refusal(`is larger than ${MAX_ZIP_BYTES / 2 ** 30} GiB`)
-    await copy.writeFile(chunk, 'latin1').catch(failToSave)
-  }
-}
-
-function failToSave(error: unknown): never {
-  const message = `cannot copy the zip to ${tmpdir()}: ${systemReason(error)}. Set TMPDIR, or run: unzip -p FILE | ftrace-stream`
-  throw new TraceError('READ_FAILED', message, error)
 }
 
 /** Undefined if the list is missing or damaged. */
-async function listFiles(copy: FileHandle): Promise<ZipFile[] | undefined> {
+async function listFiles(copy: TemporaryFile): Promise<ZipFile[] | undefined> {
   // Names are only shown, so yauzl need not refuse those that would be unsafe as paths.
   const zip = await yauzl.fromFdPromise(copy.fd, { decodeStrings: false }).catch(() => undefined)
   if (!zip) return undefined
@@ -82,15 +62,16 @@ async function listFiles(copy: FileHandle): Promise<ZipFile[] | undefined> {
   return files
 }
 
-async function chooseTrace(files: readonly ZipFile[], isTrace: IsTrace): Promise<ZipFile> {
+async function chooseTrace(files: readonly ZipFile[], rankAsTrace: RankAsTrace): Promise<ZipFile> {
   // A lone file that is no trace gets the refusal that says what it is.
   if (files.length === 1) return files[0]!
   if (files.length === 0) throw new TraceError('NOT_A_TRACE', 'this zip is empty')
-  const traces: ZipFile[] = []
+  const byRank: ZipFile[][] = []
   const damaged: ZipFile[] = []
   for (const file of files) {
     try {
-      if (await isTrace(file.bytes())) traces.push(file)
+      const rank = await rankAsTrace(file.bytes())
+      if (rank > 0) (byRank[rank] ??= []).push(file)
       // Damage can make a trace look like any other file, and only the checksum at its end then shows it.
       else await finished(Readable.from(file.bytes()).resume())
     } catch (error) {
@@ -98,6 +79,7 @@ async function chooseTrace(files: readonly ZipFile[], isTrace: IsTrace): Promise
       if (error.code === 'DAMAGED_INPUT') damaged.push(file)
     }
   }
+  const traces = byRank.at(-1) ?? []
   if (traces.length > 1) throw refusal(`holds ${traces.length} traces: ${namesOf(traces)}`)
   if (traces.length + damaged.length === 1) return traces[0] ?? damaged[0]!
   if (damaged.length > 0) throw refusal(`is damaged in ${namesOf(damaged)}, which may be the trace`, 'DAMAGED_INPUT')
@@ -118,20 +100,21 @@ async function* unpack(entry: yauzl.Entry, packed: AsyncIterable<Buffer>): Async
 }
 
 /** A download that was cut short has no list of files, but its first file starts at a known place. */
-async function* salvageFirstFile(copy: FileHandle): AsyncIterable<Buffer> {
-  const { buffer: header } = await copy.read(Buffer.alloc(30), { position: 0 })
+async function* salvageFirstFile(copy: TemporaryFile): AsyncIterable<Buffer> {
+  const header = Buffer.concat([copy.read(0, 30)], 30)
   const start = header.length + header.readUInt16LE(26) + header.readUInt16LE(28)
   if (header.readUInt16LE(8) === DEFLATED) yield* inflateRaw(readRange(copy, start, Infinity))
   throw new TraceError('DAMAGED_INPUT', 'the zip is cut short or damaged: its list of files is missing')
 }
 
-async function* readRange(file: FileHandle, start: number, length: number): AsyncIterable<Buffer> {
+async function* readRange(file: TemporaryFile, start: number, length: number): AsyncIterable<Buffer> {
   for (let at = 0; at < length;) {
-    const room = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, length - at))
-    const { bytesRead } = await file.read(room, { position: start + at })
-    if (bytesRead === 0) return
-    at += bytesRead
-    yield room.subarray(0, bytesRead)
+    const chunk = file.read(start + at, Math.min(CHUNK_BYTES, length - at))
+    if (chunk.length === 0) return
+    at += chunk.length
+    yield chunk
+    // Signals are served between turns of the event loop.
+    await nextTurn()
   }
 }
 

@@ -1,6 +1,7 @@
 // Every event that has a parser.
 import { BINDER_EVENTS } from './binder.js'
 import { BLOCK_EVENTS } from './block.js'
+import { FRAME_TIMELINE_EVENTS } from './frame-timeline.js'
 import { FUNCTION_GRAPH_EVENTS } from './function-graph.js'
 import { IRQ_EVENTS, VECTOR_EVENTS } from './irq.js'
 import { DRIVER_MARKER, isMarkerWriter, MARKER, PRINTED_MARKER, PRINTK_MARKER, TRACEPOINT_MARKER } from './markers.js'
@@ -29,6 +30,7 @@ const LATER_SPECS = {
   ...STACK_EVENTS,
   ...SYSCALL_EVENTS,
   ...FUNCTION_GRAPH_EVENTS,
+  ...FRAME_TIMELINE_EVENTS,
 }
 
 type Specs = typeof FIRST_SPECS & typeof LATER_SPECS
@@ -67,6 +69,8 @@ const laterKinds = new Map([
 /** An event that has no parser of its own is a marker if its payload reads as one. */
 export const MAYBE_MARKER: EventKind = markerKind(TRACEPOINT_MARKER)
 const DRIVER_MARKER_KIND = markerKind(DRIVER_MARKER)
+
+export const ALL_SPECS: readonly EventSpec[] = [...ids.keys()]
 
 /** The kind of an event that is written under its own name. Its line is bad if the payload does not parse. */
 export function findEventKind(printedName: string): EventKind | undefined {

@@ -4,7 +4,7 @@ import { defineEvent } from '../payload.js'
 
 // The bits moved between kernels, but the numbers that occur in practice do not clash. Each of
 // 256 to 4096 is some kernel's lone "preempted" bit.
-const STATE_OF_NUMBER = new Map<number, string>([
+export const STATE_OF_NUMBER = new Map<number, string>([
   [0, 'R'],
   [1, 'S'],
   [2, 'D'],
@@ -51,6 +51,7 @@ const schedSwitch = defineEvent(
     next_info: optional(word),
   },
   {
+    protobuf: { sched_switch: [4, 'prev_comm prev_pid prev_prio prev_state:state next_comm next_pid next_prio'] },
     layoutHint: '[',
     layouts: [
       // task swapper:0 [140] (R) ==> start_trace.sh:2990 [140]
@@ -70,10 +71,13 @@ const schedSwitch = defineEvent(
 // Only NuttX leaves it out. Its type stays `number`, because released programs rely on that.
 const wakePrio: Field<number> = compactOmits(int32)
 
+const WAKE_FIELDS = 'comm pid prio success target_cpu'
+
 const wake = defineEvent(
   // comm=a pid=11 prio=120 target_cpu=003
   { comm, pid: id, prio: wakePrio, target_cpu: optional(id) },
   {
+    protobuf: { sched_wakeup: [17, WAKE_FIELDS], sched_waking: [20, WAKE_FIELDS], sched_wakeup_new: [114, WAKE_FIELDS] },
     layouts: [
       // NuttX: comm=a pid=11 target_cpu=0
       /^comm=(?<comm>[^=]{0,64}) pid=(?<pid>\d+) target_cpu=(?<target_cpu>\d+)$/,
@@ -89,6 +93,7 @@ const blockedReason = defineEvent(
   // pid=12 iowait=0 caller=down_read+0x4/0x9 [module] delay=1962
   { pid: id, iowait: alias(id, 'io_wait'), delay: optional(integer), caller: optional(rest) },
   {
+    protobuf: { sched_blocked_reason: [18, 'pid caller:symbol io_wait'] },
     normalize(args): void {
       args.caller = args.caller?.split(/ \w+=| \(-?\d+\)/, 1)[0]
     },
@@ -120,6 +125,7 @@ export const LATER_SCHED_EVENTS = {
   sched_migrate_task: defineEvent(
     { comm, pid: id, prio: optional(int32), orig_cpu: id, dest_cpu: id },
     {
+      protobuf: { sched_migrate_task: [491, 'comm pid prio orig_cpu dest_cpu'] },
       layoutHint: '[',
       // task a:11 [120] from: 0  to: 2
       layouts: [new RegExp(String.raw`^task ${shortTask('')} from: (?<orig_cpu>\d+) +to: (?<dest_cpu>\d+)$`, 's')],

@@ -1,0 +1,67 @@
+// Text: bytes are split into lines, and those are read as they come.
+import { splitIntoBlocks } from '../input/lines.js'
+import type { InputBatch } from '../model/batches.js'
+import { TraceError } from '../model/errors.js'
+import type { HeldError } from '../model/held-error.js'
+import type { Step } from '../model/step.js'
+import { Reader } from '../parse/reader.js'
+import type { Reading, ReadingOptions } from './reading.js'
+import { join, Stage } from './stage.js'
+
+const MAX_TEXT_WITHOUT_EVENTS = 16 * 2 ** 20
+const BYTE_ORDER_MARK = '\xef\xbb\xbf'
+
+export function readText(reading: Reading): AsyncIterable<InputBatch> {
+  const { options, error } = reading
+  return join(textOf(reading), [splitIntoBlocks(), new Stage(new SourceReader(options, error), error)], error)
+}
+
+/** The text has one character for each byte. Names are decoded as UTF-8 when they are parsed. */
+async function* textOf({ source, bytes, options: { chunkBytes = Infinity } }: Reading): AsyncIterable<string> {
+  let start: number | undefined
+  for await (const chunk of bytes) {
+    start = start === undefined && chunk.toString('latin1', 0, 3) === BYTE_ORDER_MARK ? BYTE_ORDER_MARK.length : 0
+    for (let at = start; at < chunk.length; at += chunkBytes) yield chunk.toString('latin1', at, at + chunkBytes)
+    // One compressed chunk can hold a hundred megabytes, and the source is not asked again until they are read.
+    source.signal?.throwIfAborted()
+  }
+}
+
+/** The reader, for a source that may fail at any byte. */
+class SourceReader implements Step<string, InputBatch> {
+  readonly #reader: Reader
+  readonly #error: HeldError
+  /** The lines that no batch has carried yet. Undefined if the text is not wanted. */
+  #text: string | undefined
+
+  constructor(options: ReadingOptions, error: HeldError) {
+    this.#text = options.keepsText ? '' : undefined
+    this.#reader = new Reader(options)
+    this.#error = error
+  }
+
+  push(block: string): InputBatch[] {
+    // Half a line can parse, as "pid=12" cut from "pid=123" does. It counts only if the input really ended there.
+    if (this.#error.isHeld && !block.endsWith('\n')) return []
+    if (this.#text !== undefined && this.#text.length < MAX_TEXT_WITHOUT_EVENTS) this.#text += block
+    return this.#read(this.#reader.push(block))
+  }
+
+  end(): InputBatch[] {
+    const hasFailedAtOnce = this.#error.reason instanceof TraceError && !this.#reader.hasEvents
+    return hasFailedAtOnce ? [] : this.#read(this.#reader.end(this.#error.isHeld))
+  }
+
+  #read(batches: readonly InputBatch[]): InputBatch[] {
+    return batches
+      .filter(batch => (batch.kind === 'events' ? batch.events : batch.records).length > 0)
+      .map(batch => this.#withText(batch))
+  }
+
+  #withText(batch: InputBatch): InputBatch {
+    const text = this.#text
+    if (text === undefined || batch.kind === 'records') return batch
+    this.#text = ''
+    return { ...batch, text }
+  }
+}
