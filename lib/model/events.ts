@@ -49,9 +49,11 @@ export interface LostEvent {
   event: 'lost'
   cpu: number
   args: {
- reason: 'overrun' | 'buffer_start'; count?: number
+    reason: 'overrun' | 'buffer_start'
+    count?: number
     /** The time up to which the CPU's events are missing, if the input tells it ahead. */
- until?: number }
+    until?: number
+  }
 }
 
 /** A row of a systrace PROCESS DUMP. A process row has `name`; a thread row has `tid`. */

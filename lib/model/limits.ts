@@ -6,6 +6,18 @@ export const MAX_JSON_LINE_BYTES = 1024 * 1024
 export const MAX_JSON_DEPTH = 64
 export const MAX_ZIP_BYTES = 4 * 2 ** 30
 export const MAX_ZIP_FILES = 4096
+export const PERFETTO_LIMITS = {
+  /** For a packet, and for what a compressed one unpacks to. */
+  packetBytes: 16 * 2 ** 20,
+  /** Bundles of events, and packets of FrameTimeline. */
+  pieces: 2 ** 23,
+  /** The pieces that cover one instant. */
+  overlappingBytes: 64 * 2 ** 20,
+  /** The pieces of a piped or compressed trace, which go to a temporary file. */
+  copiedBytes: 16 * 2 ** 30,
+  /** Writers, their CPUs, kernel symbols and described events. */
+  definitions: 500_000,
+}
 export const MAX_LINES_BEFORE_FIRST_EVENT = 100_000
 /** The kernel's own NR_CPUS stops at 8,192. */
 export const MAX_CPUS = 8192

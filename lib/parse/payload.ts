@@ -3,14 +3,25 @@ import type { ArgsOf, Fields } from './fields.js'
 import { readPairs, splitPairs } from './pairs.js'
 import type { Slot, Values } from './pairs.js'
 
+/**
+ * By the name of an event, the number of its message in Perfetto's protobuf, and that message's fields from number 1 on.
+ * A field has its key or an alias, and any other word skips a number. perfetto/payloads.ts has the forms after a colon.
+ */
+export type ProtobufForms = Readonly<Record<string, readonly [number: number, fields: string]>>
+
 export interface EventSpec<Args = object> {
   /** The args of printed text, or undefined if it does not parse. Depends on the text alone. */
   readonly parse: (payload: string) => Args | undefined
   /** The args of an object from outside, or undefined if a field is missing or of the wrong kind. */
   readonly check: (args: Readonly<Record<string, unknown>>) => Args | undefined
+  readonly protobuf?: ProtobufForms
+  /** Lets the protobuf reader build the args itself. Without these, it gives `parse` the fields as pairs. */
+  readonly slots?: readonly Slot[]
+  readonly normalize?: (args: never, isPairs: boolean) => void
 }
 
 interface Variants<Args> {
+  readonly protobuf?: ProtobufForms
   /** Forms other than `key=value`, tried first. Their named groups are the fields. */
   readonly layouts?: readonly RegExp[]
   /** Text that every layout contains. The layouts are tried only on a payload that has it, which saves time. */
@@ -23,7 +34,7 @@ interface Variants<Args> {
 const SPLICE = /\d\.\d{6}: +\w{5,}: /
 
 export function defineEvent<F extends Fields>(fields: F, variants: Variants<ArgsOf<F>> = {}): EventSpec<ArgsOf<F>> {
-  const { layouts = [], layoutHint = '', normalize } = variants
+  const { layouts = [], layoutHint = '', normalize, protobuf } = variants
   const slots = slotsOf(fields)
 
   function finish(values: Values | undefined, isPairs: boolean = false): ArgsOf<F> | undefined {
@@ -34,6 +45,9 @@ export function defineEvent<F extends Fields>(fields: F, variants: Variants<Args
   }
 
   return {
+    protobuf,
+    slots,
+    normalize,
     parse(payload: string): ArgsOf<F> | undefined {
       if (payload.includes(': ') && SPLICE.test(payload)) return undefined
       const count = payload.includes(layoutHint) ? layouts.length : 0

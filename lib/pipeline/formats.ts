@@ -47,7 +47,8 @@ export async function* batchesOf(
 
 /** Errors about the content come from code that does not know the file's name. */
 function withName(reason: unknown, name: string | undefined): unknown {
-  const isAboutContent = reason instanceof TraceError && ['NOT_A_TRACE', 'DAMAGED_INPUT', 'TOO_LARGE'].includes(reason.code)
+  const isAboutContent =
+    reason instanceof TraceError && ['NOT_A_TRACE', 'DAMAGED_INPUT', 'TOO_LARGE'].includes(reason.code)
   return isAboutContent && name !== undefined
     ? new TraceError(reason.code, `${name}: ${reason.message}`, reason.cause)
     : reason

@@ -53,7 +53,10 @@ export async function* readPerfetto({ source, bytes, wasPacked, options, error }
       error.hold(reason)
     }
     const bad_lines = warnOfSkipped(survey, replay, options)
-    events.push({ event: 'input_stats', args: { lines: packets.count, events: replay.events, bad_lines, time_unit: 'ns' } })
+    events.push({
+      event: 'input_stats',
+      args: { lines: packets.count, events: replay.events, bad_lines, time_unit: 'ns' },
+    })
     yield batchOf(events, options)
     showProgress?.(1)
     error.throwIfHeld()

@@ -83,7 +83,7 @@ await t.test('what cannot be read is named, with a way to get text', async t => 
   const tar = name => `${name.padEnd(257, '\0')}ustar`.padEnd(512, '\0') + text
   const table = [
     [bytes('\x17\x08Dtracing6'), /trace\.dat.*trace-cmd report -N/],
-    [bytes('\n\x64\x32\x5c\x0a\x0c\x08\x06\x10'), /Perfetto.*traceconv systrace/],
+    [bytes('\r\n\x64\x32\x5c\r\n\x0c\x08\x06\x10'), /Perfetto.*adb pull/],
     [bytes('OHOSPROF'), /\.htrace.*hitrace/],
     [bytes('PERFILE2'), /perf script/],
     [bytes('SLOW\x03\0\x20\0'), /ART method trace/],

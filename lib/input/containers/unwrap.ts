@@ -127,7 +127,7 @@ async function readHead<Format extends Recognizer>(
   chunks: AsyncIterator<Buffer, void>,
   formats: readonly Format[],
 ): Promise<{ form: Layer<Format>; head: Buffer }> {
-  for (let head = Buffer.alloc(0); ; ) {
+  for (let head = Buffer.alloc(0); ;) {
     const next = await chunks.next()
     if (!next.done) head = Buffer.concat([head, next.value])
     const isAll = next.done === true || head.length >= MAX_HEAD_BYTES

@@ -52,24 +52,35 @@ const IO_FIELDS = `${PLACE_FIELDS} bytes raw_ioprio rwbs comm cmd`
 const END_FIELDS = `${PLACE_FIELDS} errors rwbs cmd error`
 
 // 254,0 WS 23424 + 128 [disk-write]
-const bio = defineEvent({ ...REQUEST, comm: optional(comm) }, {
-protobuf: { block_getrq: [122, BIO_FIELDS], block_bio_frontmerge: [118, BIO_FIELDS] },
- layouts: [new RegExp(HEAD + PLACE + COMM, 's')] })
+const bio = defineEvent(
+  { ...REQUEST, comm: optional(comm) },
+  {
+    protobuf: { block_getrq: [122, BIO_FIELDS], block_bio_frontmerge: [118, BIO_FIELDS] },
+    layouts: [new RegExp(HEAD + PLACE + COMM, 's')],
+  },
+)
 
 // 254,0 WS 65536 () 23424 + 128 be,0,4 [disk-write]
 const withComm = defineEvent(
   { ...REQUEST, bytes: optional(size), comm: optional(comm), cmd: optional(rest) },
   {
-protobuf: { block_rq_issue: [45, REQUEST_FIELDS], block_rq_insert: [126, REQUEST_FIELDS], block_io_start: [546, IO_FIELDS], block_io_done: [547, IO_FIELDS] },
- layouts: [new RegExp(String.raw`${HEAD}(?<bytes>\d+) ${COMMAND}${PLACE}${COMM}`, 's')] },
+    protobuf: {
+      block_rq_issue: [45, REQUEST_FIELDS],
+      block_rq_insert: [126, REQUEST_FIELDS],
+      block_io_start: [546, IO_FIELDS],
+      block_io_done: [547, IO_FIELDS],
+    },
+    layouts: [new RegExp(String.raw`${HEAD}(?<bytes>\d+) ${COMMAND}${PLACE}${COMM}`, 's')],
+  },
 )
 
 // 254,0 WS () 23424 + 128 be,0,4 [-5]
 const withError = defineEvent(
   { ...REQUEST, error: optional(alias(int32, 'errors')), cmd: optional(rest) },
   {
-protobuf: { block_rq_complete: [125, END_FIELDS], block_rq_requeue: [129, END_FIELDS] },
- layouts: [new RegExp(String.raw`${HEAD}${COMMAND}${PLACE}\[(?<error>-?\d+)\]`)] },
+    protobuf: { block_rq_complete: [125, END_FIELDS], block_rq_requeue: [129, END_FIELDS] },
+    layouts: [new RegExp(String.raw`${HEAD}${COMMAND}${PLACE}\[(?<error>-?\d+)\]`)],
+  },
 )
 
 export const BLOCK_EVENTS = {

@@ -76,8 +76,13 @@ function parseRecord(text: string): Call | undefined {
 }
 
 const call: EventSpec<Call> = {
- parse, check: defineEvent(CALL).check,
-protobuf: { funcgraph_entry: [437, 'depth func:function'], funcgraph_exit: [438, 'calltime depth func:function overrun rettime'] } }
+  parse,
+  check: defineEvent(CALL).check,
+  protobuf: {
+    funcgraph_entry: [437, 'depth func:function'],
+    funcgraph_exit: [438, 'calltime depth func:function overrun rettime'],
+  },
+}
 
 /** The last two are trace-cmd's names. */
 export const FUNCTION_GRAPH_EVENTS = { funcgraph: call, funcgraph_entry: call, funcgraph_exit: call }

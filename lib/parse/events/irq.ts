@@ -8,7 +8,7 @@ const SOFTIRQ_NAMES: readonly string[] = 'HI TIMER NET_TX NET_RX BLOCK IRQ_POLL 
 const softirq = defineEvent(
   { vec: alias(id, 'softirq'), action: optional(word) },
   {
-protobuf: { softirq_entry: [24, 'vec'], softirq_exit: [25, 'vec'], softirq_raise: [26, 'vec'] },
+    protobuf: { softirq_entry: [24, 'vec'], softirq_exit: [25, 'vec'], softirq_raise: [26, 'vec'] },
     // vec=3 [action=NET_RX], or in Linux 2.6.32: softirq=3 action=NET_RX
     layouts: [/^vec=(?<vec>\d+) \[action=(?<action>\w+)\]/],
     normalize(args): void {
@@ -18,9 +18,13 @@ protobuf: { softirq_entry: [24, 'vec'], softirq_exit: [25, 'vec'], softirq_raise
 )
 
 // (Rescheduling interrupts)
-const ipi = defineEvent({ reason: rest }, {
-protobuf: { ipi_entry: [21, 'reason'], ipi_exit: [22, 'reason'] },
- layouts: [/^\((?<reason>.*)\)$/] })
+const ipi = defineEvent(
+  { reason: rest },
+  {
+    protobuf: { ipi_entry: [21, 'reason'], ipi_exit: [22, 'reason'] },
+    layouts: [/^\((?<reason>.*)\)$/],
+  },
+)
 
 // work struct 00000000aa01: function flush_fn [module]
 // Until the kernel can hash pointers, it prints "(ptrval)" for each, padded to their width.
@@ -33,14 +37,15 @@ export const IRQ_EVENTS = {
   irq_handler_entry: defineEvent(
     { irq: id, name: alias(rest, 'handler') },
     {
-protobuf: { irq_handler_entry: [36, 'irq name'] },
- layouts: [/^irq=(?<irq>\d+) name=(?<name>.*?) handler=/] },
+      protobuf: { irq_handler_entry: [36, 'irq name'] },
+      layouts: [/^irq=(?<irq>\d+) name=(?<name>.*?) handler=/],
+    },
   ),
   // irq=5 ret=handled
   irq_handler_exit: defineEvent(
     { irq: id, ret: alias(word, 'return') },
     {
-protobuf: { irq_handler_exit: [37, 'irq ret'] },
+      protobuf: { irq_handler_exit: [37, 'irq ret'] },
       normalize(args): void {
         if (/^\d/.test(args.ret)) args.ret = Number(args.ret) ? 'handled' : 'unhandled'
       },
@@ -51,12 +56,21 @@ protobuf: { irq_handler_exit: [37, 'irq ret'] },
   softirq_exit: softirq,
   ipi_entry: ipi,
   ipi_exit: ipi,
-  workqueue_execute_start: defineEvent({ work: word, function: rest }, { protobuf: { workqueue_execute_start: [58, 'work:hex function:function'] }, layouts: [WORK, RAW_WORK] }),
-  workqueue_execute_end: defineEvent({ work: word, function: optional(rest) }, { protobuf: { workqueue_execute_end: [57, 'work:hex function:function'] }, layouts: [WORK, RAW_WORK] }),
+  workqueue_execute_start: defineEvent(
+    { work: word, function: rest },
+    { protobuf: { workqueue_execute_start: [58, 'work:hex function:function'] }, layouts: [WORK, RAW_WORK] },
+  ),
+  workqueue_execute_end: defineEvent(
+    { work: word, function: optional(rest) },
+    { protobuf: { workqueue_execute_end: [57, 'work:hex function:function'] }, layouts: [WORK, RAW_WORK] },
+  ),
 }
 
 // vector=236
-const vector = defineEvent({ vector: id }, { protobuf: { local_timer_entry: [559, 'vector'], local_timer_exit: [560, 'vector'] } })
+const vector = defineEvent(
+  { vector: id },
+  { protobuf: { local_timer_entry: [559, 'vector'], local_timer_exit: [560, 'vector'] } },
+)
 
 export const VECTOR_EVENTS = Object.fromEntries(VECTOR_EVENT_NAMES.map(name => [name, vector])) as Record<
   VectorEventName,

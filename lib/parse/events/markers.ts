@@ -172,8 +172,10 @@ function checkMarker(given: Readonly<Record<string, unknown>>): MarkerArgs | und
 }
 
 export const MARKER: EventSpec<MarkerArgs> = {
- parse: parseMarker, check: checkMarker,
- protobuf: { tracing_mark_write: [3, '- buf'] } }
+  parse: parseMarker,
+  check: checkMarker,
+  protobuf: { tracing_mark_write: [3, '- buf'] },
+}
 
 // B|700|decode_slice
 const TRACEPOINT_HEAD = /^[BECSFI]\|/
@@ -209,7 +211,16 @@ export const DRIVER_MARKER: EventSpec<MarkerArgs> = {
     return TRACEPOINT_MARKER.parse(`${phase}|${pid}|${name}|${phase === 'B' || phase === 'E' ? 0 : value}`)
   },
   check: checkMarker,
-protobuf: { mdss_tracing_mark_write: [80, 'pid trace_name trace_begin'], kernel_tracing_mark_write: [331, 'type:phase name pid value'], sde_tracing_mark_write: [333, 'pid trace_name trace_type value trace_begin'], dpu_tracing_mark_write: [348, 'pid trace_name trace_begin name type value'], g2d_tracing_mark_write: [349, 'pid - - name type value'], mali_tracing_mark_write: [350, 'name pid type value'], lwis_tracing_mark_write: [467, '- type pid func_name value'], samsung_tracing_mark_write: [484, 'pid trace_name trace_begin trace_type value'] },
+  protobuf: {
+    mdss_tracing_mark_write: [80, 'pid trace_name trace_begin'],
+    kernel_tracing_mark_write: [331, 'type:phase name pid value'],
+    sde_tracing_mark_write: [333, 'pid trace_name trace_type value trace_begin'],
+    dpu_tracing_mark_write: [348, 'pid trace_name trace_begin name type value'],
+    g2d_tracing_mark_write: [349, 'pid - - name type value'],
+    mali_tracing_mark_write: [350, 'name pid type value'],
+    lwis_tracing_mark_write: [467, '- type pid func_name value'],
+    samsung_tracing_mark_write: [484, 'pid trace_name trace_begin trace_type value'],
+  },
 }
 
 // tracing_mark_write: B|700|commit

@@ -77,7 +77,11 @@ const wake = defineEvent(
   // comm=a pid=11 prio=120 target_cpu=003
   { comm, pid: id, prio: wakePrio, target_cpu: optional(id) },
   {
-    protobuf: { sched_wakeup: [17, WAKE_FIELDS], sched_waking: [20, WAKE_FIELDS], sched_wakeup_new: [114, WAKE_FIELDS] },
+    protobuf: {
+      sched_wakeup: [17, WAKE_FIELDS],
+      sched_waking: [20, WAKE_FIELDS],
+      sched_wakeup_new: [114, WAKE_FIELDS],
+    },
     layouts: [
       // NuttX: comm=a pid=11 target_cpu=0
       /^comm=(?<comm>[^=]{0,64}) pid=(?<pid>\d+) target_cpu=(?<target_cpu>\d+)$/,

@@ -25,11 +25,19 @@ export const SYSCALL_EVENTS = {
   // 0x10000
   'sys_exit_*': defineEvent({ ret: optional(signed64) }, { layouts: [/^(?<ret>0x[\da-f]+)$/] }),
   // NR 17 (5, 7f00, 200, 0, 0, 0)
-  sys_enter: defineEvent({ id: int32, args: optional(rest) }, {
-protobuf: { sys_enter: [329, 'id args:hex'] },
- layouts: [/^NR (?<id>-?\d+) \((?<args>.*)\)$/] }),
+  sys_enter: defineEvent(
+    { id: int32, args: optional(rest) },
+    {
+      protobuf: { sys_enter: [329, 'id args:hex'] },
+      layouts: [/^NR (?<id>-?\d+) \((?<args>.*)\)$/],
+    },
+  ),
   // NR 17 = 512
-  sys_exit: defineEvent({ id: int32, ret: optional(signed64) }, {
-protobuf: { sys_exit: [330, 'id ret'] },
- layouts: [/^NR (?<id>-?\d+) = (?<ret>-?\d+)$/] }),
+  sys_exit: defineEvent(
+    { id: int32, ret: optional(signed64) },
+    {
+      protobuf: { sys_exit: [330, 'id ret'] },
+      layouts: [/^NR (?<id>-?\d+) = (?<ret>-?\d+)$/],
+    },
+  ),
 }

@@ -31,7 +31,7 @@ export class Bundle {
   /** With `onlyTimes`, the other columns stay empty. */
   constructor(bytes: Buffer, onlyTimes: boolean) {
     const wire = (this.wire = new Wire(bytes))
-    for (let tag; (tag = wire.tag(bytes.length)); ) {
+    for (let tag; (tag = wire.tag(bytes.length));) {
       if (tag === EVENT) this.#findEvent()
       else if (tag === COMPACT_SCHED) this.#readColumns(wire.endOfValue(bytes.length), onlyTimes)
       else if (tag === DESCRIPTOR) this.#readDescriptor(wire.endOfValue(bytes.length))
@@ -77,7 +77,7 @@ export class Bundle {
 
   #readColumns(end: number, onlyTimes: boolean): void {
     const { wire } = this
-    for (let tag; (tag = wire.tag(end)); ) {
+    for (let tag; (tag = wire.tag(end));) {
       const field = tag >> 3
       const isTimes = field === SWITCH.time || field === WAKING.time
       const column = field !== COMMS && (isTimes || !onlyTimes) ? this.columns[field] : undefined

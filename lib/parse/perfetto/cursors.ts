@@ -163,7 +163,7 @@ export class FrameCursor implements Cursor {
     const wire = this.#wire
     this.ts = Infinity
     if (ts < 0) throw new Error('an event has no valid time')
-    for (let tag; (tag = wire.tag(wire.length)); ) {
+    for (let tag; (tag = wire.tag(wire.length));) {
       if (!holdsBytes(tag)) wire.skip(tag)
       else {
         const end = wire.endOfValue(wire.length)

@@ -34,7 +34,12 @@ export class WriterLosses {
   hasStart: boolean = false
   readonly runs = new Map<number, Run>()
 
-  onBundle({ numbers }: Bundle, extent: readonly [number, number] | undefined, cpu: number, clock: Origin['clock']): void {
+  onBundle(
+    { numbers }: Bundle,
+    extent: readonly [number, number] | undefined,
+    cpu: number,
+    clock: Origin['clock'],
+  ): void {
     const previousEnd = numbers[BUNDLE.previousEnd] ?? numbers[BUNDLE.lastReadTime]
     let run = this.runs.get(cpu)
     if (!run) {
@@ -89,12 +94,15 @@ export class Losses {
 
   /** In order of time. */
   holes(writers: readonly WriterLosses[]): Hole[] {
-    const buffers = this.#buffers.filter((_, at) => this.#ftraceBuffers.length === 0 || this.#ftraceBuffers.includes(at))
+    const buffers = this.#buffers.filter(
+      (_, at) => this.#ftraceBuffers.length === 0 || this.#ftraceBuffers.includes(at),
+    )
     const hasWrapped = buffers.some(buffer => buffer.hasWrapped)
     const hasFilled = buffers.some(buffer => buffer.hasFilled)
     let [start, end] = [Infinity, 0]
     for (const { first, last, clock } of writers.flatMap(({ runs }) => [...runs.values()])) {
-      if (first !== undefined) [start, end] = [Math.min(start, first + clock.offset), Math.max(end, last + clock.offset)]
+      if (first !== undefined)
+        [start, end] = [Math.min(start, first + clock.offset), Math.max(end, last + clock.offset)]
     }
 
     const holes: Hole[] = []
@@ -119,7 +127,9 @@ export class Losses {
 
   /** The kernel counts only for the whole trace, so a CPU's count goes on one of its holes, or on one at the end. */
   #addCounts(holes: Hole[]): void {
-    const overruns = new Map(holes.flatMap(({ event }) => (event.args.reason === 'overrun' ? [[event.cpu, event]] : [])))
+    const overruns = new Map(
+      holes.flatMap(({ event }) => (event.args.reason === 'overrun' ? [[event.cpu, event]] : [])),
+    )
     for (const [cpu, lost] of this.#lostAtEnd) {
       const count = lost - (this.#lostAtStart.get(cpu) ?? lost)
       if (count <= 0 || !Number.isSafeInteger(count)) continue

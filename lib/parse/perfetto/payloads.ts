@@ -146,7 +146,9 @@ export class Payloads {
     wire.pos = end
     if (end - start > MAX_TEXT_LINE_BYTES) throw new Error('a string is too long')
     if (end - start > MAX_NAME_BYTES) return wire.buf.toString('utf8', start, end)
-    return this.#names.find(wire.dataView, start, end) ?? this.#names.keep(intern(wire.buf.toString('utf8', start, end)))
+    return (
+      this.#names.find(wire.dataView, start, end) ?? this.#names.keep(intern(wire.buf.toString('utf8', start, end)))
+    )
   }
 
   stateOf(state: number): string {
@@ -159,7 +161,7 @@ export class Payloads {
   #read(layout: Layout, wire: Wire, end: number, definitions: Definitions): Payload {
     const values: Value[] = []
     for (let at = 0; at < layout.keys.length; at++) values.push(undefined)
-    for (let tag; (tag = wire.tag(end)); ) {
+    for (let tag; (tag = wire.tag(end));) {
       const field = layout.fields[tag >> 3]
       if (field && holdsNumber(tag)) {
         const number = wire.readVarint(true)
@@ -178,7 +180,11 @@ export class Payloads {
     }
     const args = fitToSlots(slots, values) ? layout.argsOf(values) : undefined
     if (args) normalize?.(args as never, false)
-    return { kind, args, printed: unprinted && this.#keepsText ? this.#printed(name, pairsOf(keys, values)) : unprinted }
+    return {
+      kind,
+      args,
+      printed: unprinted && this.#keepsText ? this.#printed(name, pairsOf(keys, values)) : unprinted,
+    }
   }
 
   /** An event that the recording Perfetto did not know comes with its name and the kernel's names of its fields. */
@@ -187,7 +193,9 @@ export class Payloads {
     const first = findEventKind(name)
     const kind = first ?? findOtherKind(name)
     if (kind === MAYBE_MARKER) return undefined
-    const pairs = [...event.messages(2)].map(pair => `${pair.text(1)}=${pair.text(3) ?? pair.number(4) ?? pair.number(5)}`)
+    const pairs = [...event.messages(2)].map(
+      pair => `${pair.text(1)}=${pair.text(3) ?? pair.number(4) ?? pair.number(5)}`,
+    )
     const text = pairs.join(' ').slice(0, MAX_TEXT_LINE_BYTES)
     return { kind, args: kind.spec.parse(text), printed: first ? undefined : this.#printed(name, text) }
   }

@@ -82,7 +82,10 @@ export class Replay {
     const { place, length, origin, ts } = piece
     if (this.#openBytes + length > PERFETTO_LIMITS.overlappingBytes) {
       const limit = `${PERFETTO_LIMITS.overlappingBytes / 2 ** 20} MiB`
-      throw new TraceError('TOO_LARGE', `over ${limit} of this Perfetto trace's packets overlap in time; the rest was not read`)
+      throw new TraceError(
+        'TOO_LARGE',
+        `over ${limit} of this Perfetto trace's packets overlap in time; the rest was not read`,
+      )
     }
     this.#nextPiece = this.#pieces.next().value
     this.bytes += length

@@ -84,7 +84,8 @@ export class Survey {
   readonly onPacket = (packet: Message, buffer: Buffer, fileOffset: number | undefined): void => {
     const bundle = packet.bytes(PACKET.bundle)
     // A virtual machine's CPUs and threads have the same numbers as the host's.
-    if (packet.number(PACKET.machine)) return void (this.leftOut.ofOtherMachines += bundle ? new Bundle(bundle, true).count : 0)
+    if (packet.number(PACKET.machine))
+      return void (this.leftOut.ofOtherMachines += bundle ? new Bundle(bundle, true).count : 0)
     const writer = this.#writerOf(packet)
     for (const symbol of packet.message(PACKET.internedData)?.messages(KERNEL_SYMBOLS) ?? []) {
       this.#count()
@@ -130,7 +131,10 @@ export class Survey {
   #onFrame(packet: Message, writer: Writer): { ts: number; origin: Origin } | undefined {
     const ts = packet.number(PACKET.time) ?? 0
     if (!isTime(ts)) return void this.leftOut.withoutTime++
-    return { ts, origin: this.#originOf(writer, undefined, this.#clocks.withId(packet.number(PACKET.clock) || undefined)) }
+    return {
+      ts,
+      origin: this.#originOf(writer, undefined, this.#clocks.withId(packet.number(PACKET.clock) || undefined)),
+    }
   }
 
   /** It gives an event's field number, and protobuf's own description of its message. */

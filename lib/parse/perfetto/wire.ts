@@ -39,7 +39,7 @@ export class Message {
   constructor(wire: Wire, start: number, end: number) {
     this.#wire = wire
     wire.pos = start
-    for (let tag; (tag = wire.tag(end)); ) {
+    for (let tag; (tag = wire.tag(end));) {
       if (holdsNumber(tag)) this.#fields.push(tag, wire.readVarint(true), 0)
       else if (holdsBytes(tag)) {
         const valueEnd = wire.endOfValue(end)
@@ -69,7 +69,7 @@ export class Message {
   }
 
   *messages(field: number): Iterable<Message> {
-    for (let at = -3; (at = this.#find(bytesTag(field), at + 3)) >= 0; ) yield this.#messageAt(at)
+    for (let at = -3; (at = this.#find(bytesTag(field), at + 3)) >= 0;) yield this.#messageAt(at)
   }
 
   #messageAt(at: number): Message {
