@@ -1,6 +1,15 @@
 import type { TimeUnit, TraceEvent } from './events.js'
 import type { TraceRecord } from './records.js'
 
+/** The whole lines that were read since the last batch, with one character for each byte. */
+export interface SourceText {
+  readonly text: string
+  /** In the order of the text. */
+  readonly events: readonly TraceEvent[]
+  /** For each event, the offset of its first line. The final `input_stats` has none. */
+  readonly starts: readonly number[]
+}
+
 /** What a reader makes of one chunk. One input holds either events or the records that an earlier run saved. */
 export type InputBatch =
   | {
@@ -10,6 +19,8 @@ export type InputBatch =
       readonly timeUnit?: TimeUnit
       /** If asked for: the whole lines read since the last batch, with one character for each byte. */
       readonly text?: string | undefined
+      /** Only if `keepsText` asked for it, and the input is text. */
+      readonly source?: SourceText | undefined
     }
   | { readonly kind: 'records'; readonly records: TraceRecord[] }
 

@@ -3,6 +3,7 @@ import { addInputStats } from '../model/events.js'
 import type { InputStatsEvent, TimeUnit, TraceEvent } from '../model/events.js'
 import type { Warnings } from '../model/warnings.js'
 import { BadLines } from './bad-lines.js'
+import type { SourceTextKeeper } from './source-text.js'
 
 type InputStats = InputStatsEvent['args']
 
@@ -15,6 +16,7 @@ export class InputLog {
   recordCount: number = 0
   timeUnit: TimeUnit = 'ns'
   readonly badLines: BadLines
+  source: SourceTextKeeper | undefined
   readonly #warnings: Warnings
   /** The counts of the text that NDJSON input was made from. */
   #savedStats: InputStats | undefined
@@ -24,10 +26,14 @@ export class InputLog {
     this.badLines = new BadLines(warnings, label)
   }
 
-  add(event: TraceEvent): void {
+  /** `firstLine` is where an event of several lines began. */
+  add(event: TraceEvent, firstLine: number = this.lineCount): void {
     if (event.event === 'lost') this.#warnings.lostEvents(event.cpu)
     if (event.event === 'input_stats') this.#savedStats = addInputStats(this.#savedStats, event.args)
-    else this.events.push(event)
+    else {
+      this.events.push(event)
+      this.source?.addEvents(firstLine)
+    }
   }
 
   takeEvents(): TraceEvent[] {

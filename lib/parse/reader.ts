@@ -12,6 +12,7 @@ import { EventReader, looksLikeRow, parseRow, RecordReader } from './ndjson-read
 import type { Row } from './ndjson-readers.js'
 import { createScanner } from './scanner/line-scanner.js'
 import type { Scanner } from './scanner/scanner.js'
+import { SourceTextKeeper } from './source-text.js'
 import { TextReader } from './text-reader.js'
 
 export interface ReaderOptions {
@@ -20,6 +21,8 @@ export interface ReaderOptions {
   label?: string
   /** Whether `other` events need their `text` and `args`. The trackers read only their prefix and `fields`. */
   keepsOtherText: boolean
+  /** Whether each batch of events carries the lines that it was read from. */
+  keepsText?: boolean
   /** Checks a row of NDJSON that has a `type` and no `event`. */
   isRecord: (row: Row) => boolean
   /** Replaces the fast scanner, to test it against the plain one. */
@@ -40,6 +43,7 @@ export class Reader implements Step<string, InputBatch> {
   constructor(options: ReaderOptions) {
     const { warnings, label = '', isRecord } = options
     this.#log = new InputLog(warnings, label)
+    if (options.keepsText) this.#log.source = new SourceTextKeeper()
     this.#text = new TextReader(this.#log, options.scanner ?? createScanner(options.keepsOtherText))
     this.#events = new EventReader(this.#log)
     this.#records = new RecordReader(this.#log, isRecord)
@@ -52,6 +56,7 @@ export class Reader implements Step<string, InputBatch> {
 
   /** Takes whole lines, with one character for each byte. */
   push(lines: string): InputBatch[] {
+    this.#log.source?.addBlock(lines, this.#log.lineCount + 1)
     const block = withoutColors(lines)
     let start = 0
     while (start < block.length && this.#format !== 'text') {
@@ -97,6 +102,7 @@ export class Reader implements Step<string, InputBatch> {
   #takeBatch(): InputBatch[] {
     if (this.#format === 'records') return [{ kind: 'records', records: this.#records.takeRecords() }]
     const events = this.#log.takeEvents()
-    return events.length > 0 ? [{ kind: 'events', events, timeUnit: this.#log.timeUnit }] : []
+    if (events.length === 0) return []
+    return [{ kind: 'events', events, timeUnit: this.#log.timeUnit, source: this.#log.source?.take(events) }]
   }
 }

@@ -96,15 +96,16 @@ export class TextReader {
     const before = log.events.length
     const next = this.#scanner.scan(start, log.events)
     const count = log.events.length - before
+    log.source?.addEvents(log.lineCount + 1, count)
     log.lineCount += count
     log.eventCount += count
     if (count > 0) this.#lastEvent = log.events.at(-1) as TimedEvent
     return next
   }
 
-  #emit(event: TimedEvent): void {
+  #emit(event: TimedEvent, firstLine?: number): void {
     this.#lastEvent = event
-    this.#log.add(event)
+    this.#log.add(event, firstLine)
   }
 
   #readEvent(line: Line, prefix: PrefixedLine): void {
@@ -148,7 +149,7 @@ export class TextReader {
     const event = split.join(line)
     if (event) {
       this.#splitEvent = undefined
-      this.#emit(event)
+      this.#emit(event, split.line.number)
     } else if (split.isFull) this.#dropSplitEvent()
   }
 

@@ -1,40 +1,43 @@
-// For `--snapshots`: wraps the step that finds stalls, keeps the raw text that goes in, and saves it around each stall.
+// For `--snapshots`: wraps the step that finds stalls, keeps the text that goes in, and saves it around each stall.
 import type { StallItem } from '../analyze/stalls/report.js'
-import type { InputBatch } from '../model/batches.js'
+import type { EventsBatch, InputBatch, SourceText } from '../model/batches.js'
 import type { Step } from '../model/step.js'
+import { writtenEvent } from '../model/written-events.js'
+import { encodeRows } from '../output/ndjson/encoder.js'
 import { Snapshots } from '../output/snapshots/snapshots.js'
 import type { SnapshotOptions } from '../output/snapshots/snapshots.js'
-import { cleanLine } from '../parse/event-line.js'
-import { parseLoss, withoutColors } from '../parse/framing.js'
-import { lineAt } from '../parse/line.js'
-import { parsePrefix } from '../parse/prefix.js'
+import type { Tracking } from './tracking.js'
 
 const DEFAULT_AROUND = 1e9
 
 export class FlightRecorder implements Step<InputBatch, StallItem[]> {
-  readonly #stalls: Step<InputBatch, StallItem[]>
+  readonly #stalls: Tracking<StallItem>
   readonly #snapshots: Snapshots
   readonly #around: number
+  #inputHasText: boolean = false
   #hasTimeJumped: boolean = false
 
-  constructor(
-    stalls: Step<InputBatch, StallItem[]>,
-    options: Omit<SnapshotOptions, 'timeOf' | 'isLoss'>,
-    around = DEFAULT_AROUND,
-  ) {
+  constructor(stalls: Tracking<StallItem>, options: Omit<SnapshotOptions, 'standingNotes'>, around = DEFAULT_AROUND) {
     this.#stalls = stalls
-    this.#snapshots = new Snapshots({ ...options, timeOf, isLoss })
+    this.#snapshots = new Snapshots({ ...options, standingNotes: () => stalls.view.notes.standing() })
     this.#around = around
   }
 
   *push(batch: InputBatch): Iterable<StallItem[]> {
-    if (batch.kind === 'events' && batch.text) this.#snapshots.add(batch.text)
+    if (batch.kind === 'events') this.#keep(batch)
     for (const items of this.#stalls.push(batch)) yield items.map(item => this.#saved(item))
   }
 
   *end(): Iterable<StallItem[]> {
     for (const items of this.#stalls.end()) yield items.map(item => this.#saved(item))
     this.#snapshots.close()
+  }
+
+  #keep(batch: EventsBatch): void {
+    this.#inputHasText ||= batch.source !== undefined
+    if (batch.source) this.#snapshots.add(batch.source, 'txt')
+    // With --reorder, a batch may hold only events whose text came earlier.
+    else if (!this.#inputHasText) this.#snapshots.add(asNdjson(batch), 'ndjson')
   }
 
   #saved(item: StallItem): StallItem {
@@ -47,19 +50,15 @@ export class FlightRecorder implements Step<InputBatch, StallItem[]> {
   }
 }
 
-// {"event":"sched_switch","ts":12988012000,...
-const SAVED_EVENT = /^\{.*?"ts":(\d[\d.e+]*)/
-
-function timeOf(line: string): number | undefined {
-  const saved = SAVED_EVENT.exec(line)
-  return saved ? Number(saved[1]) : parsePrefix(asRead(line))?.ts
-}
-
-function isLoss(line: string): boolean {
-  return line.startsWith('{"event":"lost"') || parseLoss(asRead(line).trimStart()) !== undefined
-}
-
-/** The reader's view of a raw line, without the kernel log's prefix, colours and the like. */
-function asRead(line: string): string {
-  return cleanLine(lineAt(withoutColors(line), 0, 0).text)
+/** For an input that has no text, such as Perfetto's protobuf. */
+function asNdjson(batch: EventsBatch): SourceText {
+  const events = batch.events.filter(({ event }) => event !== 'input_stats')
+  const text = encodeRows(events.map(writtenEvent)).toString('latin1')
+  let next = 0
+  const starts = events.map(() => {
+    const start = next
+    next = text.indexOf('\n', start) + 1
+    return start
+  })
+  return { text, events, starts }
 }

@@ -40,7 +40,7 @@ class Sorter implements Step<InputBatch | typeof QUIET, InputBatch> {
     this.#timeUnit = batch.timeUnit
     const ready: TraceEvent[] = []
     for (const event of batch.events) this.#add(event, ready)
-    if (ready.length > 0 || batch.text) yield { ...batch, events: ready }
+    if (ready.length > 0 || batch.source) yield { ...batch, events: ready }
   }
 
   *end(): Iterable<InputBatch> {

@@ -9,6 +9,7 @@ import { TimeScreen } from '../track/time-screen.js'
 import type { ScreenedEvent } from '../track/time-screen.js'
 import { Tracker } from '../track/tracker.js'
 import type { TrackerOptions } from '../track/tracker.js'
+import type { TraceView } from '../track/view.js'
 import { settleRecordShapes } from './record-shapes.js'
 
 const SMALL_RESULT = 64
@@ -29,6 +30,10 @@ export class Tracking<Item> implements Step<InputBatch, Item[]> {
     this.#hasTrackingOptions = options.runnableFrom !== undefined || options.binderRunnable === false
     settleRecordShapes()
     this.#tracker = new Tracker({ ...options, types: typesRead(analyses) })
+  }
+
+  get view(): TraceView {
+    return this.#tracker.view
   }
 
   *push(batch: InputBatch): Iterable<Item[]> {

@@ -1,10 +1,11 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { basename } from 'node:path'
 import t from 'tap'
+import { noteLine } from '../../lib/model/notes.js'
 import { Warnings } from '../../lib/model/warnings.js'
 import { Snapshots } from '../../lib/output/snapshots/snapshots.js'
-import { bytesOf, cli, mark, rowsOf, samplePath, sw } from '../helpers.js'
+import { bytesOf, cli, mark, rowsOf, samplePath, sw, wakeup } from '../helpers.js'
 
 function newFolder(t) {
   const folder = mkdtempSync(`${tmpdir()}/ftrace-snapshots-`)
@@ -13,20 +14,23 @@ function newFolder(t) {
 }
 
 /** Feeds a line for each of the times 0 to 99, and saves each window once its `at` is reached. */
-function record(folder, windows, { limits, linesInBlock = 1 } = {}) {
+function record(folder, windows, { limits, keep, linesInBlock = 1 } = {}) {
   const codes = []
   const snapshots = new Snapshots({
     folder,
-    timeOf: line => (line.startsWith('#') ? undefined : Number(line)),
-    isLoss: () => false,
+    keep,
+    standingNotes: () => [],
     warnings: new Warnings(({ code }) => codes.push(code)),
     onError: ({ code }) => codes.push(code),
     limits: { ringBytes: 1000, files: 10, bytes: 1000, ...limits },
   })
   const names = []
-  snapshots.add('# head\n')
+  snapshots.add({ text: '# head\n', events: [], starts: [] }, 'txt')
   for (let time = 0; time < 100; time += linesInBlock) {
-    snapshots.add(Array.from({ length: linesInBlock }, (_, index) => `${time + index}\n`).join(''))
+    const events = Array.from({ length: linesInBlock }, (_, index) => ({ event: 'other', ts: time + index }))
+    const lines = events.map(({ ts }) => `${ts}\n`)
+    const starts = lines.map((_, index) => lines.slice(0, index).join('').length)
+    snapshots.add({ text: lines.join(''), events, starts }, 'txt')
     for (const [from, until, at] of windows) {
       if (typeof from === 'function' && at === time) from()
       else if (at >= time && at < time + linesInBlock) names.push(basename(snapshots.save(from, until) ?? '-'))
@@ -62,7 +66,7 @@ await t.test('limits and failures', async t => {
   const fewBytes = record(newFolder(t), apart, { limits: { bytes: 60 } })
   t.strictSame([fewBytes.ranges(), fewBytes.codes], [['5-15', '35-40'], ['SNAPSHOT_LIMIT']])
   const smallRing = record(newFolder(t), [[10, 55, 50]], { limits: { ringBytes: 30 } })
-  t.strictSame([smallRing.ranges(), smallRing.codes], [['41-55'], ['SNAPSHOT_CUT']])
+  t.strictSame([smallRing.ranges(), smallRing.codes], [['42-55'], ['SNAPSHOT_CUT']])
 
   const used = newFolder(t)
   writeFileSync(`${used}/stall-0001.txt`, 'mine')
@@ -71,6 +75,26 @@ await t.test('limits and failures', async t => {
   const gone = newFolder(t)
   const failed = record(gone, [[() => rmSync(gone, { recursive: true }), 0, 30], ...apart])
   t.strictSame([failed.codes, failed.names], [['WRITE_FAILED'], ['stall-0001.txt', '-', '-']])
+})
+
+await t.test('a window without text is not reported as saved', async t => {
+  const { names, codes, ranges } = record(newFolder(t), [[5, 10, 90]], { limits: { ringBytes: 30 } })
+  t.strictSame([names, codes, ranges()], [['-'], ['SNAPSHOT_CUT'], []])
+})
+
+await t.test('keep removes the oldest files of this run, and no others', async t => {
+  const apart = [10, 30, 50, 70, 90].map(at => [at - 2, at + 2, at])
+  const newest = record(newFolder(t), apart, { keep: 2, limits: { files: 3 } })
+  t.strictSame([newest.ranges(), newest.codes], [['68-72', '88-92'], []])
+  const fewBytes = record(newFolder(t), apart, { keep: 4, limits: { bytes: 50 } })
+  t.strictSame([fewBytes.ranges(), fewBytes.codes], [['68-72', '88-92'], []])
+  const huge = record(newFolder(t), [[10, 60, 10], apart[4]], { keep: 4, limits: { bytes: 50 } })
+  t.strictSame([huge.ranges(), huge.codes], [['88-92'], ['SNAPSHOT_CUT']])
+
+  const used = newFolder(t)
+  writeFileSync(`${used}/stall-0001.txt`, 'older')
+  const edit = [() => writeFileSync(`${used}/stall-0002.txt`, 'edited'), 0, 20]
+  t.strictSame(record(used, [edit, ...apart], { keep: 1 }).ranges(), ['older', 'edited', '88-92'])
 })
 
 await t.test('the command saves a trace that gives the same stall', async t => {
@@ -125,4 +149,47 @@ await t.test('a loss before the first event is not repeated in a later snapshot'
     const [{ snapshot }] = stallsOf(['--snapshots', newFolder(t)], input)
     t.equal(cli(['--strict', snapshot]).status, 0)
   }
+})
+
+await t.test('a clock marker, a damaged time or spaces in NDJSON do not cut a snapshot short', async t => {
+  const stall = stallAt(5e6, 12)
+  const inside = line => bytesOf([...samples(0, 2), ...samples(4.5e6, 4), line, ...samples(4.6e6, 4), ...stall])
+  const clockSync = us => mark(us, 1, 20, 'trace_event_clock_sync: parent_ts=50')
+  const inputs = {
+    'a later clock': inside(clockSync(50e6)),
+    'an earlier clock': inside(clockSync(0)),
+    'a damaged time': inside(samples(500e6, 1)[0]),
+    'spaced NDJSON': cli(['events'], { input: bytesOf(stall) }).stdout.replaceAll('":', '": '),
+  }
+  for (const [name, input] of Object.entries(inputs)) {
+    const [{ snapshot }] = stallsOf(['--snapshots', newFolder(t)], input)
+    const text = readFileSync(snapshot, 'utf8')
+    t.strictSame([text.match(/sched_switch/g).length, text.includes(samples(0, 1)[0])], [4, false], name)
+  }
+})
+
+await t.test("each snapshot starts with those of a live run's notes that still hold", async t => {
+  const note = args => noteLine({ run: 'a1', ...args }).trimEnd()
+  const text = bytesOf([
+    note({ note: 'host', hostname: 'web1', kernel: '6.1.0', time: '2026-01-01T00:00:00.000Z', ts: 10e9 }),
+    note({ note: 'cgroup', cgroup: '/café', tids: [11] }),
+    ...[30, 31].map(tid => note({ note: 'blocked', tid, pid: tid, comm: `t${tid}`, stack: ['nfs_wait'] })),
+    ...samples(0, 2),
+    wakeup(10, 1, 20, 30),
+    ...stallAt(5e6, 12),
+  ])
+  for (const input of [text, cli(['events'], { input: text }).bytes]) {
+    const stall = stallsOf(['-t', '11', '--snapshots', newFolder(t)], input)[0]
+    const notes = rowsOf(cli(['events', '--event', 'note', stall.snapshot]).stdout).map(({ args }) => args)
+    t.strictSame(
+      notes.map(({ hostname, cgroup, tid }) => hostname ?? cgroup ?? tid),
+      ['web1', '/café', 31],
+    )
+  }
+})
+
+await t.test('a refused input leaves no folder', async t => {
+  const folder = `${newFolder(t)}/stalls`
+  for (const input of ['Dear reader,\n', cli([samplePath('android.txt')]).bytes])
+    t.strictSame([cli(['explain', '--snapshots', folder], { input }).status, existsSync(folder)], [1, false])
 })

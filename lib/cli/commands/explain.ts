@@ -20,6 +20,7 @@ export const explain = defineCommand({
       json: onSwitch('records in place of text'),
       top: count('the most causes to print for a stall; default 3'),
       snapshots: text('save the trace around each stall in this folder'),
+      keepSnapshots: count('keep only the newest N snapshots; default: stop at 100'),
       around: duration('how much to save before and after; default 1s'),
     }),
   },
@@ -29,8 +30,9 @@ export const explain = defineCommand({
     'sudo ftrace-stream explain --live --min-dur 50ms --snapshots stalls',
   ],
   async run(settings, session) {
-    const { json, top, snapshots: folder, around, live } = settings
+    const { json, top, snapshots: folder, keepSnapshots: keep, around, live } = settings
     if (around !== undefined && folder === undefined) throw usageError('--around needs --snapshots DIR')
+    if (keep !== undefined && folder === undefined) throw usageError('--keep-snapshots needs --snapshots DIR')
     const { StallAnalysis } = await import('../../analyze/stalls/analysis.js')
     const format = json
       ? eachBatch((items: StallItem[]) => encodeRows(items.map(recordOfItem)))
@@ -46,7 +48,8 @@ export const explain = defineCommand({
     if (input.sources.length > 1)
       throw usageError('--snapshots takes one input. Merge several first: ftrace-stream events A B > merged.ndjson')
     const { FlightRecorder } = await import('../../pipeline/flight-recorder.js')
-    const recorder = new FlightRecorder(tracking, { folder, warnings, onError: error => session.report(error) }, around)
+    const onError = (error: Error): void => session.report(error)
+    const recorder = new FlightRecorder(tracking, { folder, keep, warnings, onError }, around)
     return pipeline.run({ ...input, keepsText: true }, recorder, format)
   },
 })

@@ -1,121 +1,131 @@
-// The latest raw text of a trace, and the lines before its first event.
-import { MAX_DISORDER_NS } from '../../model/limits.js'
-
-/** Gives the timestamp of a line that has one. */
-export type TimeOfLine = (line: string) => number | undefined
+// The latest raw text of a trace, with the place and time of each event in it.
+import type { SourceText } from '../../model/batches.js'
+import { isClockSync, isTimed } from '../../model/events.js'
+import { MAX_DAMAGED_IN_A_ROW } from '../../model/limits.js'
+import { isFarBefore, judgeJump } from '../../model/time-jumps.js'
 
 /** A place in the whole text, as a count of the bytes before it. */
 export type Position = number
 
+/** Whole lines, with one character for each byte. */
 interface Block {
   readonly position: Position
-  /** Whole lines, in Latin-1. */
   readonly text: string
 }
 
-const MAX_HEADER_BYTES = 2 ** 20
+/** Where an event starts. */
+interface Mark {
+  readonly position: Position
+  readonly ts: number
+}
 
 export class Ring {
-  /** What stands before the first event. A systrace names its processes there. */
-  header: string = ''
   readonly #maxBytes: number
-  readonly #timeOf: TimeOfLine
-  readonly #isLoss: (line: string) => boolean
-  readonly #blocks: Block[] = []
+  #blocks: Block[] = []
+  /** Events without a time, or with a damaged one, have no mark. They stay with the event before them. */
+  #marks: Mark[] = []
+  /** The marks from this index on follow a jump in time that may still turn out to be damage. */
+  #firstUnjudged: number = 0
   #end: Position = 0
-  #isPastHeader: boolean = false
   #hasDropped: boolean = false
 
-  constructor(maxBytes: number, timeOf: TimeOfLine, isLoss: (line: string) => boolean) {
+  constructor(maxBytes: number) {
     this.#maxBytes = maxBytes
-    this.#timeOf = timeOf
-    this.#isLoss = isLoss
   }
 
   get start(): Position {
     return this.#blocks[0]?.position ?? this.#end
   }
 
-  add(text: string): void {
-    if (!this.#isPastHeader) text = this.#takeHeader(text)
-    if (text === '') return
-    while (this.#blocks.length > 0 && this.#end + text.length - this.start > this.#maxBytes) {
-      this.#blocks.shift()
-      this.#hasDropped = true
-    }
-    this.#blocks.push({ position: this.#end, text })
+  add({ text, events, starts }: SourceText): void {
+    const position = this.#end
     this.#end += text.length
-  }
-
-  /** Where the first line at or after `ts` is, and whether earlier ones that are wanted have been dropped. */
-  find(ts: number): { position: Position; isCut: boolean } {
-    const block = this.#blocks.findLast(({ text }) => this.#firstTime(text) < ts)
-    if (!block) return { position: this.start, isCut: this.#hasDropped }
-    return { position: block.position + this.#offsetOf(block.text, 0, time => time >= ts), isCut: false }
-  }
-
-  /** The text from a position up to the first line whose time is outside the window. */
-  *read(position: Position, isInWindow: (ts: number) => boolean): Iterable<string> {
-    const first = this.#blocks.findLastIndex(block => block.position <= position)
-    for (const block of this.#blocks.slice(Math.max(0, first))) {
-      const from = Math.max(0, position - block.position)
-      const to = this.#offsetOf(block.text, from, time => !isInWindow(time))
-      if (to > from) yield block.text.slice(from, to)
-      if (to < block.text.length) return
+    if (this.#end - this.start > this.#maxBytes) {
+      // Dropping copies the lists, so it frees room for many blocks at once.
+      const oldest = this.#end - this.#maxBytes * (15 / 16)
+      this.#dropBefore(this.#blocks.find(block => block.position >= oldest)?.position ?? position)
+      this.#hasDropped ||= position > 0
     }
+    this.#blocks.push({ position, text })
+    for (const [index, start] of starts.entries()) {
+      const event = events[index]!
+      if (isTimed(event) && !isClockSync(event)) this.#marks.push({ position: position + start, ts: event.ts })
+    }
+    this.#unmarkDamaged()
+  }
+
+  /** Where the first event at or after `ts` is, and whether earlier ones that are wanted have been dropped. */
+  find(ts: number): { position: Position; isCut: boolean } {
+    const mark = this.#marks.find(one => one.ts >= ts)
+    return { position: mark?.position ?? this.#end, isCut: this.#hasDropped && mark === this.#marks[0] }
+  }
+
+  /** The text from a position up to the first event whose time is outside the window. */
+  read(from: Position, isInWindow: (ts: number) => boolean): string[] {
+    let index = indexAt(this.#marks, from)
+    while (index < this.#marks.length && isInWindow(this.#marks[index]!.ts)) index++
+    const to = this.#marks[index]?.position ?? this.#end
+    return this.#blocks
+      .slice(Math.max(0, indexAt(this.#blocks, from) - 1), indexAt(this.#blocks, to))
+      .map(({ position, text }) => text.slice(Math.max(0, from - position), to - position))
+      .filter(text => text !== '')
   }
 
   /**
-   * Finds the last jump back in time before the lines of `from` to `until`, and drops the text before that jump.
-   * Returns `ahead` if the ring has jumps but none before those lines, and `none` if it has no jump.
+   * Finds the last jump back in time before the events of `from` to `until`, and drops the text before that jump.
+   * Returns `ahead` if the ring has jumps but none before those events, and `none` if it has no jump.
    */
   dropBeforeJump(from: number, until: number): 'dropped' | 'ahead' | 'none' {
     let jump: Position | undefined
     let cut: Position | undefined
     let last = -Infinity
-    for (const { position, text } of this.#blocks) {
-      this.#offsetOf(text, 0, (time, offset) => {
-        if (time < last - MAX_DISORDER_NS) jump = position + offset
-        if (time >= from && time <= until) cut = jump
-        last = time
-        return false
-      })
+    for (const { position, ts } of this.#marks) {
+      if (isFarBefore(ts, last)) jump = position
+      if (ts >= from && ts <= until) cut = jump
+      last = ts
     }
     if (cut === undefined) return jump === undefined ? 'none' : 'ahead'
-    const position = cut
-    const index = this.#blocks.findLastIndex(block => block.position <= position)
-    const block = this.#blocks[index]!
-    this.#blocks.splice(0, index + 1, { position, text: block.text.slice(position - block.position) })
+    this.#dropBefore(cut)
     this.#hasDropped = false
     return 'dropped'
   }
 
-  #takeHeader(text: string): string {
-    const length = this.#offsetOf(text, 0, () => true)
-    // A notice of loss here is about the trace's start. Copied to a later snapshot, it would make a false hole.
-    const kept = text.slice(0, length).replace(/[^\n]+\n?/g, line => (this.#isLoss(line) ? '' : line))
-    if (this.header.length + length <= MAX_HEADER_BYTES) this.header += kept
-    this.#isPastHeader = length < text.length
-    return text.slice(length)
+  #dropBefore(cut: Position): void {
+    this.#blocks = this.#blocks
+      .filter(({ position, text }) => position + text.length > cut)
+      .map(block => (block.position < cut ? { position: cut, text: block.text.slice(cut - block.position) } : block))
+    const dropped = indexAt(this.#marks, cut)
+    this.#marks = this.#marks.slice(dropped)
+    this.#firstUnjudged = Math.max(0, this.#firstUnjudged - dropped)
   }
 
-  #firstTime(text: string): number {
-    let first = Infinity
-    this.#offsetOf(text, 0, time => {
-      first = time
-      return true
-    })
-    return first
-  }
-
-  /** The offset of the first line from `from` on whose time passes the test, or the length of the text. */
-  #offsetOf(text: string, from: number, test: (ts: number, offset: number) => boolean): number {
-    for (let at = from; at < text.length;) {
-      const end = text.indexOf('\n', at) + 1 || text.length
-      const time = this.#timeOf(text.slice(at, end))
-      if (time !== undefined && test(time, at)) return at
-      at = end
+  /** A damaged timestamp would start a snapshot too early, or end it too soon. */
+  #unmarkDamaged(): void {
+    const marks = this.#marks
+    while (this.#firstUnjudged < marks.length) {
+      const index = this.#firstUnjudged
+      const [before, ts] = [marks[index - 1]?.ts ?? -Infinity, marks[index]!.ts]
+      if (isFarBefore(ts, before) || isFarBefore(before, ts)) {
+        const later = marks.slice(index + 1, index + 1 + MAX_DAMAGED_IN_A_ROW).map(mark => mark.ts)
+        const verdict = judgeJump(before, ts, later)
+        if (verdict === 'undecided') return
+        if (verdict === 'damaged') {
+          marks.splice(index, 1)
+          continue
+        }
+      }
+      this.#firstUnjudged++
     }
-    return text.length
   }
+}
+
+/** The index of the first item at or after a position, by bisection. */
+function indexAt(items: readonly { readonly position: Position }[], position: Position): number {
+  let [low, high] = [0, items.length]
+  while (low < high) {
+    const middle = (low + high) >> 1
+    if (items[middle]!.position < position) low = middle + 1
+    else high = middle
+  }
+  return low
 }

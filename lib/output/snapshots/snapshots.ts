@@ -1,28 +1,32 @@
 // A flight recorder: saves the raw text around chosen stretches of time, each in a file that is a trace of its own.
-import { closeSync, ftruncateSync, mkdirSync, openSync, rmSync, writeSync } from 'node:fs'
+import { closeSync, fstatSync, ftruncateSync, lstatSync, mkdirSync, openSync, rmSync, writeSync } from 'node:fs'
 import { join } from 'node:path'
+import type { SourceText } from '../../model/batches.js'
 import { systemCode, systemReason, TraceError } from '../../model/errors.js'
-import { MAX_DISORDER_NS, SNAPSHOT_LIMITS } from '../../model/limits.js'
+import { SNAPSHOT_LIMITS } from '../../model/limits.js'
+import type { NoteEvent } from '../../model/notes.js'
+import { isFarBefore } from '../../model/time-jumps.js'
 import { grouped } from '../../model/warnings.js'
 import type { Warnings } from '../../model/warnings.js'
+import { Header } from './header.js'
 import { Ring } from './ring.js'
-import type { Position, TimeOfLine } from './ring.js'
+import type { Position } from './ring.js'
 
 export interface SnapshotOptions {
   readonly folder: string
-  readonly timeOf: TimeOfLine
-  /** Whether a line says that events were lost. */
-  readonly isLoss: (line: string) => boolean
+  /** Keeps this many of the newest files, and removes older ones. Without it, saving stops at a limit. */
+  readonly keep?: number | undefined
+  readonly standingNotes: () => readonly NoteEvent[]
   readonly warnings: Warnings
   /** Called at most once. No more snapshots are saved after it. */
   readonly onError: (error: TraceError) => void
   readonly limits?: typeof SNAPSHOT_LIMITS
 }
 
-/** The latest file. It stays open, since a later window may overlap it. */
 interface File {
   readonly path: string
   readonly descriptor: number
+  readonly inode: number
   from: number
   until: number
   /** The part of the text that it holds. */
@@ -35,32 +39,35 @@ export class Snapshots {
   readonly #options: SnapshotOptions
   readonly #limits: typeof SNAPSHOT_LIMITS
   readonly #ring: Ring
+  readonly #header: Header
+  /** The files of this run that have not been removed, oldest first. */
+  readonly #files: File[] = []
+  /** The latest file. It stays open, since a later window may overlap it. */
   #file: File | undefined
-  #fileCount: number = 0
+  #extension: string = ''
   #nextNumber: number = 1
   #bytes: number = 0
   #hasStopped: boolean = false
 
-  /** Throws if the folder cannot be made. */
   constructor(options: SnapshotOptions) {
     this.#options = options
     this.#limits = options.limits ?? SNAPSHOT_LIMITS
-    this.#ring = new Ring(this.#limits.ringBytes, options.timeOf, options.isLoss)
-    try {
-      mkdirSync(options.folder, { recursive: true })
-    } catch (error) {
-      throw new TraceError('WRITE_FAILED', `cannot make the folder ${options.folder}: ${systemReason(error)}`, error)
-    }
+    this.#ring = new Ring(this.#limits.ringBytes)
+    this.#header = new Header(options.standingNotes)
   }
 
-  /** Takes the next whole lines. */
-  add(text: string): void {
+  /** Makes the folder at the first event, so that a refused input leaves none. Throws if it cannot be made. */
+  add(source: SourceText, extension: 'txt' | 'ndjson'): void {
     if (this.#hasStopped) return
-    this.#ring.add(text)
+    const hadSeenEvent = this.#header.hasSeenEvent
+    this.#extension = extension
+    this.#header.read(source)
+    if (!hadSeenEvent && this.#header.hasSeenEvent) makeFolder(this.#options.folder)
+    this.#ring.add(source)
     this.#guarded(() => this.#catchUp())
   }
 
-  /** Saves the text between two times, including what is added later. Returns the path, unless saving has stopped. */
+  /** Saves the text between two times, including what is added later. Returns the path, or undefined if none is saved. */
   save(from: number, until: number): string | undefined {
     return this.#guarded(() => {
       let file = this.#file
@@ -99,19 +106,32 @@ export class Snapshots {
   }
 
   #open(from: number, until: number): File | undefined {
-    if (this.#fileCount === this.#limits.files) return this.#refuse(`${grouped(this.#fileCount)} files`)
-    this.close()
+    const { folder, keep, warnings } = this.#options
+    if (!keep && this.#files.length === this.#limits.files) return this.#warnOfLimit(`${this.#files.length} files`)
     const position = this.#find(from)
+    if (this.#ring.read(position, inWindow({ from, until })).length === 0)
+      return void warnings.once('SNAPSHOT_CUT', 'a stall has no snapshot, because no text of its time is kept')
+    this.close()
     while (!this.#file) {
-      const path = join(this.#options.folder, `stall-${String(this.#nextNumber++).padStart(4, '0')}.txt`)
+      const path = join(folder, `stall-${String(this.#nextNumber++).padStart(4, '0')}.${this.#extension}`)
       try {
-        this.#file = { path, descriptor: openSync(path, 'wx'), from, until, start: position, end: position, size: 0 }
+        const descriptor = openSync(path, 'wx')
+        const inode = fstatSync(descriptor).ino
+        this.#file = { path, descriptor, inode, from, until, start: position, end: position, size: 0 }
       } catch (error) {
         if (systemCode(error) !== 'EEXIST') throw error
       }
     }
-    this.#fileCount++
+    if (this.#files.push(this.#file) > (keep ?? Infinity)) this.#removeOldest()
     return this.#file
+  }
+
+  /** Leaves the file alone if someone has since changed it, or put another under its name. */
+  #removeOldest(): void {
+    const { path, inode, size } = this.#files.shift()!
+    this.#bytes -= size
+    const found = lstatSync(path, { throwIfNoEntry: false })
+    if (found?.ino === inode && found.size === size) rmSync(path)
   }
 
   /** Empties the file, to be written again from the ring. A long stall can end after a short one that began later. */
@@ -125,10 +145,17 @@ export class Snapshots {
   #catchUp(): void {
     const file = this.#file
     if (!file || file.end < this.#ring.start) return
-    for (const text of this.#ring.read(file.end, ts => ts <= file.until && ts >= file.from - MAX_DISORDER_NS)) {
-      const bytes = Buffer.from(file.size === 0 ? this.#ring.header + text : text, 'latin1')
-      if (this.#bytes + bytes.length > this.#limits.bytes) {
-        this.#refuse(megabytes(this.#limits.bytes))
+    for (const text of this.#ring.read(file.end, inWindow(file))) {
+      const lines = Buffer.from(text, 'latin1')
+      const bytes = file.size === 0 ? Buffer.concat([this.#header.bytesAt(file.from), lines]) : lines
+      const isTooMuch = (): boolean => this.#bytes + bytes.length > this.#limits.bytes
+      while (this.#options.keep && isTooMuch() && this.#files.length > 1) this.#removeOldest()
+      if (isTooMuch() && this.#options.keep && file.size > 0) {
+        this.#options.warnings.once('SNAPSHOT_CUT', `a snapshot ends early, at ${megabytes(this.#limits.bytes)}`)
+        return this.close()
+      }
+      if (isTooMuch()) {
+        this.#warnOfLimit(megabytes(this.#limits.bytes))
         return this.#stop()
       }
       for (let done = 0; done < bytes.length;)
@@ -139,13 +166,14 @@ export class Snapshots {
     }
   }
 
-  #refuse(limit: string): undefined {
+  #warnOfLimit(limit: string): undefined {
     this.#options.warnings.once(
       'SNAPSHOT_LIMIT',
-      `the snapshots have reached their limit of ${limit}; no more are saved`,
+      `the snapshots have reached their limit of ${limit}; no more are saved. To go on, give --keep-snapshots N`,
     )
   }
 
+  /** Runs `work` unless saving has stopped. A failure of the file system is reported, and stops the saving. */
   #guarded<Result>(work: () => Result): Result | undefined {
     try {
       return this.#hasStopped ? undefined : work()
@@ -170,6 +198,19 @@ export class Snapshots {
       // The failed write or the limit has been reported already.
     }
   }
+}
+
+function makeFolder(folder: string): void {
+  try {
+    mkdirSync(folder, { recursive: true })
+  } catch (error) {
+    throw new TraceError('WRITE_FAILED', `cannot make the folder ${folder}: ${systemReason(error)}`, error)
+  }
+}
+
+/** A live pipe is slightly out of order, so only a time far before the window ends it. */
+function inWindow({ from, until }: Pick<File, 'from' | 'until'>): (ts: number) => boolean {
+  return ts => ts <= until && !isFarBefore(ts, from)
 }
 
 function megabytes(bytes: number): string {
