@@ -1,4 +1,5 @@
 // --process. Records and events carry a process's numbers but not its name, so the names are learnt along the way.
+import { BoundedMap } from '../model/bounded-map.js'
 import type { TraceEvent } from '../model/events.js'
 import { MAX_THREADS, TRACKER_LIMITS } from '../model/limits.js'
 import type { ProcessRecord, TraceRecord } from '../model/records.js'
@@ -20,14 +21,14 @@ const LOOKAHEAD = 64
 export class ChosenProcesses {
   readonly #pattern: RegExp
   readonly #shortenedNames: readonly string[]
-  /** Whether each upid's name matches. */
-  readonly #matchByUpid = new Map<number, boolean>()
+  /** Whether each upid's name matches. Only saved records that lack their final ones can fill it. */
+  readonly #matchByUpid = new BoundedMap<number, boolean>(4 * MAX_THREADS)
   /** The upids that ended last. They stay in `#matchByUpid`, since a span can follow its process's final record. */
   readonly #endedUpids: number[] = []
   /** For events and counters, which have no upid. */
-  readonly #matchingPids = new Set<number | undefined>()
-  readonly #dumpedNames = new Map<number | undefined, string>()
-  readonly #dumpedPidByTid = new Map<number | undefined, number>()
+  readonly #matchingPids = new BoundedMap<number | undefined, true>(2 * MAX_THREADS)
+  readonly #dumpedNames = new BoundedMap<number | undefined, string>(MAX_THREADS)
+  readonly #dumpedPidByTid = new BoundedMap<number | undefined, number>(MAX_THREADS)
   #heldBack: readonly TraceRecord[] = []
 
   constructor(pattern: RegExp) {
@@ -67,8 +68,8 @@ export class ChosenProcesses {
     if (event.event === 'sched_switch') this.#noteThreadName(event.args.next_pid, event.args.next_comm)
     else if (event.event === 'process_dump') {
       const { pid, tid, name } = event.args
-      if (tid !== undefined && this.#dumpedPidByTid.size < MAX_THREADS) this.#dumpedPidByTid.set(tid, pid)
-      if (name !== undefined && this.#dumpedNames.size < MAX_THREADS) this.#dumpedNames.set(pid, name)
+      if (tid !== undefined) this.#dumpedPidByTid.set(tid, pid)
+      if (name !== undefined) this.#dumpedNames.set(pid, name)
       this.#noteThreadName(pid, name)
     } else if (event.event === 'task_newtask') {
       this.#dumpedPidByTid.delete(event.args.pid)
@@ -82,15 +83,13 @@ export class ChosenProcesses {
   }
 
   #noteProcess(record: ProcessRecord): void {
-    if (this.#learnUpid(record) && !record.final) this.#matchingPids.add(record.pid)
+    if (this.#learnUpid(record) && !record.final) this.#matchingPids.set(record.pid, true)
     else this.#matchingPids.delete(record.pid)
     if (record.final && this.#endedUpids.push(record.upid) > 2 * TRACKER_LIMITS.rememberedDeaths)
       for (const upid of this.#endedUpids.splice(0, TRACKER_LIMITS.rememberedDeaths)) this.#matchByUpid.delete(upid)
   }
 
   #learnUpid({ upid, name }: ProcessRecord): boolean {
-    // Only saved records that lack their final ones can fill the table.
-    if (this.#matchByUpid.size >= 4 * MAX_THREADS && !this.#matchByUpid.has(upid)) return false
     const isMatch = this.#matches(name)
     this.#matchByUpid.set(upid, isMatch)
     return isMatch
@@ -100,10 +99,7 @@ export class ChosenProcesses {
   #noteThreadName(tid: number | undefined, comm: string | undefined): void {
     if (!tid || comm === undefined) return
     this.#matchingPids.delete(tid)
-    if (!this.#matches(this.#dumpedNames.get(tid) ?? comm)) return
-    // A Set keeps its order, so its first half is the threads that have been silent longest.
-    if (this.#matchingPids.add(tid).size > 2 * MAX_THREADS)
-      for (const silent of [...this.#matchingPids].slice(0, MAX_THREADS)) this.#matchingPids.delete(silent)
+    if (this.#matches(this.#dumpedNames.get(tid) ?? comm)) this.#matchingPids.set(tid, true)
   }
 }
 

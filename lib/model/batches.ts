@@ -17,8 +17,6 @@ export type InputBatch =
       readonly events: TraceEvent[]
       /** Known from the first event on. */
       readonly timeUnit?: TimeUnit
-      /** If asked for: the whole lines read since the last batch, with one character for each byte. */
-      readonly text?: string | undefined
       /** Only if `keepsText` asked for it, and the input is text. */
       readonly source?: SourceText | undefined
     }

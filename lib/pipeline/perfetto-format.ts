@@ -39,7 +39,7 @@ export async function* readPerfetto({ source, bytes, wasPacked, options, error }
     if (survey.pieces.count === 0) firstPass.throwIfHeld()
     if (!survey.hasSources) throw new TraceError('NOT_A_TRACE', NO_SOURCES)
 
-    const replay = new Replay(survey, store, options.keepsOtherText)
+    const replay = new Replay(survey, store, options.keepsOtherText || options.keepsText === true)
     let events: TraceEvent[] = survey.tree.events()
     try {
       for (let count = 1; !error.isHeld && replay.fill(events); count++) {

@@ -24,7 +24,7 @@ export interface TextInput {
   readonly sources: readonly Source[]
   /** Whether events without a parser keep their text. Only `events` and `parseEvents` need it. */
   readonly keepsOtherText?: boolean
-  /** Whether each batch of events carries the lines that it was read from. A merge drops them. */
+  /** For snapshots: each batch of events carries the lines that it was read from. A merge drops them. */
   readonly keepsText?: boolean
 }
 

@@ -5,7 +5,6 @@ import type { HeldError } from '../model/held-error.js'
 import type { ReaderOptions } from '../parse/reader.js'
 
 export interface ReadingOptions extends ReaderOptions {
-  readonly keepsText: boolean
   /** Cuts text into smaller chunks, and so into smaller batches. */
   readonly chunkBytes?: number
 }

@@ -8,7 +8,6 @@ import { Reader } from '../parse/reader.js'
 import type { Reading, ReadingOptions } from './reading.js'
 import { join, Stage } from './stage.js'
 
-const MAX_TEXT_WITHOUT_EVENTS = 16 * 2 ** 20
 const BYTE_ORDER_MARK = '\xef\xbb\xbf'
 
 export function readText(reading: Reading): AsyncIterable<InputBatch> {
@@ -31,11 +30,8 @@ async function* textOf({ source, bytes, options: { chunkBytes = Infinity } }: Re
 class SourceReader implements Step<string, InputBatch> {
   readonly #reader: Reader
   readonly #error: HeldError
-  /** The lines that no batch has carried yet. Undefined if the text is not wanted. */
-  #text: string | undefined
 
   constructor(options: ReadingOptions, error: HeldError) {
-    this.#text = options.keepsText ? '' : undefined
     this.#reader = new Reader(options)
     this.#error = error
   }
@@ -43,25 +39,15 @@ class SourceReader implements Step<string, InputBatch> {
   push(block: string): InputBatch[] {
     // Half a line can parse, as "pid=12" cut from "pid=123" does. It counts only if the input really ended there.
     if (this.#error.isHeld && !block.endsWith('\n')) return []
-    if (this.#text !== undefined && this.#text.length < MAX_TEXT_WITHOUT_EVENTS) this.#text += block
-    return this.#read(this.#reader.push(block))
+    return this.#reader.push(block).filter(isNotEmpty)
   }
 
   end(): InputBatch[] {
     const hasFailedAtOnce = this.#error.reason instanceof TraceError && !this.#reader.hasEvents
-    return hasFailedAtOnce ? [] : this.#read(this.#reader.end(this.#error.isHeld))
+    return hasFailedAtOnce ? [] : this.#reader.end(this.#error.isHeld).filter(isNotEmpty)
   }
+}
 
-  #read(batches: readonly InputBatch[]): InputBatch[] {
-    return batches
-      .filter(batch => (batch.kind === 'events' ? batch.events : batch.records).length > 0)
-      .map(batch => this.#withText(batch))
-  }
-
-  #withText(batch: InputBatch): InputBatch {
-    const text = this.#text
-    if (text === undefined || batch.kind === 'records') return batch
-    this.#text = ''
-    return { ...batch, text }
-  }
+function isNotEmpty(batch: InputBatch): boolean {
+  return (batch.kind === 'events' ? batch.events : batch.records).length > 0
 }

@@ -2,10 +2,13 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSy
 import { tmpdir } from 'node:os'
 import { basename } from 'node:path'
 import t from 'tap'
+import { StallAnalysis } from '../../lib/analyze/stalls/analysis.js'
 import { noteLine } from '../../lib/model/notes.js'
 import { Warnings } from '../../lib/model/warnings.js'
 import { Snapshots } from '../../lib/output/snapshots/snapshots.js'
-import { bytesOf, cli, mark, rowsOf, samplePath, sw, wakeup } from '../helpers.js'
+import { FlightRecorder } from '../../lib/pipeline/flight-recorder.js'
+import { Pipeline } from '../../lib/pipeline/pipeline.js'
+import { bytesOf, cli, eventsOf, mark, rowsOf, samplePath, sw, wakeup } from '../helpers.js'
 
 function newFolder(t) {
   const folder = mkdtempSync(`${tmpdir()}/ftrace-snapshots-`)
@@ -192,4 +195,19 @@ await t.test('a refused input leaves no folder', async t => {
   const folder = `${newFolder(t)}/stalls`
   for (const input of ['Dear reader,\n', cli([samplePath('android.txt')]).bytes])
     t.strictSame([cli(['explain', '--snapshots', folder], { input }).status, existsSync(folder)], [1, false])
+})
+
+await t.test('an input without text is saved as events, with the processes that were named earlier', async t => {
+  const dump = { event: 'process_dump', args: { pid: 11, name: 'café' } }
+  const [early, stall] = [await eventsOf(samples(0, 2)), await eventsOf(stallAt(5e6, 12))]
+  const pipeline = new Pipeline({})
+  const { warnings } = pipeline
+  const recorder = new FlightRecorder(pipeline.track(new StallAnalysis({}, warnings)), {
+    folder: newFolder(t),
+    warnings,
+  })
+  const items = [...recorder.push({ kind: 'events', events: [...early, dump, ...stall] }), ...recorder.end()].flat()
+  const { snapshot } = items.find(({ type }) => type === 'report').record
+  t.equal(basename(snapshot), 'stall-0001.ndjson')
+  t.strictSame(rowsOf(readFileSync(snapshot, 'utf8')), [dump, ...stall.slice(0, -1)])
 })
