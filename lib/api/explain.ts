@@ -22,5 +22,7 @@ export function explain(options: ExplainOptions = {}): StreamOf<ExplainRecord> {
 
 function plainRecord(item: StallItem): object {
   const record = plain(recordOfItem(item))
-  return 'causes' in record ? { ...record, causes: record.causes.map(plain) } : record
+  return 'causes' in record
+    ? { ...record, causes: record.causes.map(plain), reasons: record.reasons!.map(plain) }
+    : record
 }

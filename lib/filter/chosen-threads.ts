@@ -55,12 +55,13 @@ export class ChosenThreads {
 }
 
 /** "pid 9 or 10 and the name /Render/" */
-function describeChoice({ tid, pid, comm, process, live }: Filters): string {
+function describeChoice({ tid, pid, comm, process, cgroup, live }: Filters): string {
   const terms = [
     tid && `tid ${tid.join(' or ')}`,
     pid && `pid ${pid.join(' or ')}`,
     comm && `the name ${String(comm)}`,
     process && `the process name ${String(process)}`,
+    cgroup && `the cgroup ${String(cgroup)} (known from cgroup_attach_task, or in a live run)`,
     live?.isChild && 'the traced command',
   ]
   return terms.filter(Boolean).join(' and ')

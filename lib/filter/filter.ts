@@ -4,6 +4,7 @@ import { findEventKind } from '../parse/events/index.js'
 import type { TraceEvent } from '../model/events.js'
 import type { RecordType, TraceRecord } from '../model/records.js'
 import type { Warnings } from '../model/warnings.js'
+import { ChosenCgroups } from './cgroups.js'
 import { MatchCheck } from './no-match.js'
 import { ChosenProcesses } from './processes.js'
 import type { InProcess } from './processes.js'
@@ -13,7 +14,9 @@ interface Filterable extends InProcess {
   type?: string
   ts?: number
   dur?: number
+  utid?: number
   comm?: string
+  cgroup?: string
   name?: string
   cpu?: number
   state?: string
@@ -46,7 +49,7 @@ export function overlapping([start, end]: readonly [number, number]): Test {
 }
 
 /** Undefined if no filter is given. */
-function allOf(filters: Filters, processes: ChosenProcesses | undefined): Test | undefined {
+function allOf(filters: Filters, processes: ChosenProcesses | undefined, cgroups?: ChosenCgroups): Test | undefined {
   const { tid, pid, comm, name, cpu, state, minDur, time, idle, live } = filters
   const isChild = live?.isChild
   const tests: Test[] = []
@@ -60,37 +63,41 @@ function allOf(filters: Filters, processes: ChosenProcesses | undefined): Test |
   if (comm) tests.push(row => row.comm !== undefined && comm.test(row.comm))
   if (name) tests.push(row => row.name !== undefined && row.type !== 'process' && name.test(row.name))
   if (processes) tests.push(row => processes.has(row))
+  if (cgroups) tests.push(row => cgroups.has(row))
   if (isChild) tests.push(row => isChild({ tid: row.tid, pid: row.writer_pid ?? row.pid }, row.ts))
   return tests.length === 0 ? undefined : row => tests.every(test => test(row))
 }
 
 /** For analyses, where the filters choose threads. Undefined if they choose all. */
-export function threadFilter({ tid, pid, comm, process, live }: Filters): ThreadTest | undefined {
-  return allOf({ tid, pid, comm, live }, process && new ChosenProcesses(process))
+export function threadFilter({ tid, pid, comm, process, cgroup, live }: Filters): ThreadTest | undefined {
+  return allOf({ tid, pid, comm, live }, process && new ChosenProcesses(process), cgroup && new ChosenCgroups(cgroup))
 }
 
 export class RecordFilter {
   readonly passesAll: boolean
   readonly #matches = new MatchCheck()
   readonly #processes: ChosenProcesses | undefined
+  readonly #cgroups: ChosenCgroups | undefined
   readonly #types: ReadonlySet<RecordType> | undefined
   readonly #test: Test | undefined
   readonly #canBeMistaken: boolean
 
   /** With `leavesOutTime`, the caller applies the time window itself. */
   constructor(filters: Filters, leavesOutTime: boolean = false) {
-    const { type, process, time } = filters
+    const { type, process, cgroup, time } = filters
+    this.#cgroups = cgroup && new ChosenCgroups(cgroup)
     this.#processes = process && new ChosenProcesses(process)
     this.#types = type && new Set(type)
-    this.#test = allOf(leavesOutTime ? { ...filters, time: undefined } : filters, this.#processes)
+    this.#test = allOf(leavesOutTime ? { ...filters, time: undefined } : filters, this.#processes, this.#cgroups)
     this.passesAll = !this.#test && !time && !type
     // A wrong `type` is refused at the start, and an empty `--type lost` is good news.
     this.#canBeMistaken = (this.#test ?? time) !== undefined && !type?.every(one => escapesFilters({ type: one }))
   }
 
-  /** Every batch must pass through here, which learns the names of processes. Test each record as it is yielded. */
+  /** Every batch must pass through here, which learns processes and cgroups. Test each record as it is yielded. */
   read(records: readonly TraceRecord[], isLast: boolean): Iterable<TraceRecord> {
-    return this.#processes?.learnFromRecords(records, isLast) ?? records
+    const named = this.#processes?.learnFromRecords(records, isLast) ?? records
+    return this.#cgroups?.learnFromRecords(named) ?? named
   }
 
   passes(record: TraceRecord): boolean {

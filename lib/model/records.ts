@@ -123,7 +123,7 @@ const LIFE = { start_ts: optional(count), end_ts: optional(count), final: boolea
 const THREAD_RECORD = defineRecord(
   'thread',
   'Written when a thread is first seen, on each change, and once with `final: true`.',
-  { ts: count, ...THREAD, ...LIFE },
+  { ts: count, ...THREAD, cgroup: optional(text), ...LIFE },
   ['ts', 'utid', 'tid'],
 )
 

@@ -10,6 +10,7 @@ export interface Filters {
   readonly pid?: readonly number[]
   readonly comm?: RegExp
   readonly process?: RegExp
+  readonly cgroup?: RegExp
   readonly name?: RegExp
   readonly cpu?: readonly number[]
   readonly state?: readonly string[]

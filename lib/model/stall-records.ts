@@ -8,9 +8,23 @@ export const CAUSE_KINDS = ['running', 'waiting', 'idle', 'waking', 'unknown'] a
 /** The thread is the one that is charged. An idle CPU has none, and nor has the sum of many small causes. */
 const CAUSE = { cause: oneOf(...CAUSE_KINDS), dur: count, ...OPTIONAL_THREAD }
 
+/** The thread is the one that is charged. The names of the reasons are those of `REASONS`, in analyze/reasons. */
+const REASON = {
+  reason: text,
+  dur: count,
+  utid: optional(count),
+  tid: optional(count),
+  comm: optional(text),
+  /** A cgroup, a device or an interrupt handler. */
+  resource: optional(text),
+  /** The trace leaves room for another reason. */
+  doubtful: optional(boolean),
+}
+
 export const STALL = defineRecord('stall', "A long stretch of one thread's time, and what caused it.", {
   ...SPAN,
   ...THREAD,
+  cgroup: optional(text),
   state: optional(text),
   state_class: optional(stateClass),
   name: optional(text),
@@ -32,26 +46,34 @@ export const STALL = defineRecord('stall', "A long stretch of one thread's time,
       io_id: optional(count),
     }),
   ),
+  /** Longest first. They add up to `dur`. Releases before 0.3.0 wrote none. */
+  reasons: optional(listOf(objectOf(REASON))),
   /** The file in which `--snapshots` saves it. */
   snapshot: optional(text),
   ...INCOMPLETE,
 })
 
-export const STALL_TOTALS = defineRecord('stall_totals', 'All the stalls that ended, added up by cause.', {
-  /** The time that the trace covers. */
-  ...SPAN,
-  stalls: count,
-  stalled_dur: count,
-  /** Stretches that were long enough, but are not reported because events were lost in them. */
-  doubtful_stalls: count,
-  frames: optional(count),
-  slow_frames: optional(count),
-  causes: listOf(objectOf({ ...CAUSE, stalls: optional(count) })),
-  /** Events that the trace lacks, and that would have said more. */
-  missing_events: optional(listOf(text)),
-})
+export const STALL_TOTALS = defineRecord(
+  'stall_totals',
+  'All the stalls that ended, added up by cause and by reason.',
+  {
+    /** The time that the trace covers. */
+    ...SPAN,
+    stalls: count,
+    stalled_dur: count,
+    /** Stretches that were long enough, but are not reported because events were lost in them. */
+    doubtful_stalls: count,
+    frames: optional(count),
+    slow_frames: optional(count),
+    causes: listOf(objectOf({ ...CAUSE, stalls: optional(count) })),
+    reasons: optional(listOf(objectOf({ ...REASON, stalls: optional(count) }))),
+    /** Events that the trace lacks, and that would have said more. */
+    missing_events: optional(listOf(text)),
+  },
+)
 
 export type StallRecord = RecordOf<typeof STALL>
 export type StallTotalsRecord = RecordOf<typeof STALL_TOTALS>
 export type StallCause = StallRecord['causes'][number]
+export type StallReasonRecord = NonNullable<StallRecord['reasons']>[number]
 export type CauseKind = StallCause['cause']

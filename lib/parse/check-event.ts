@@ -78,7 +78,7 @@ function checkTimedEvent(name: string, given: Values, args: Values): TimedEvent 
   ])
   const ownName = name === 'other' ? (textOf(given.name) ?? 'unknown') : name
   const text = textOf(given.text) ?? ''
-  const otherKind = findOtherKind(ownName)
+  const otherKind = findOtherKind(ownName, text)
   const { spec } = otherKind
   // Earlier releases saved no `fields`, and a program may write the event under its own name, with typed `args`.
   const fields =

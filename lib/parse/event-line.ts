@@ -26,7 +26,7 @@ export function otherEventOf(
   args: Record<string, string> = {},
   fieldText: string = text,
 ): TimedEvent {
-  const kind = findOtherKind(name)
+  const kind = findOtherKind(name, text)
   const printed = { name, text, args }
   return timedEvent(kind, prefix.ts, prefix.cpu, prefix, prefix.context, kind.spec.parse(fieldText), printed)
 }

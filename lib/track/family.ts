@@ -53,6 +53,8 @@ export interface FamilyTracker {
   describeWake?(wake: Wake, cpu: Cpu, actor: Thread | undefined, target: Thread): void
   /** What the thread is inside, outermost first. */
   activitiesOf?(thread: Thread): readonly Activity[]
+  /** When the oldest block request that is still in flight on this device was issued. */
+  busySince?(device: string): number | undefined
   /** Writes what is open on a CPU whose events stop here. */
   endCpu?(cpu: Cpu, ts: number, incomplete: Incomplete): void
   /** Writes what is open on a thread that has died, or is given up. */

@@ -5,17 +5,29 @@ import { trackersWith } from './family.js'
 import type { Core, FamilyTracker, TrackersWith } from './family.js'
 import type { Thread } from './model.js'
 import type { Routes } from './routes.js'
-import type { Activity, CpuView, NotesView, Queueing, ThreadView, TraceExtent, TraceView, WakeView } from './view.js'
+import type {
+  Activity,
+  CpuView,
+  EventHandlers,
+  NotesView,
+  Queueing,
+  ThreadView,
+  TraceExtent,
+  TraceView,
+  WakeView,
+} from './view.js'
 
 /** The view that analyses get. It shows the trackers' own objects, and copies nothing. */
 export class LiveView implements TraceView {
   readonly #core: Core
   readonly #routes: Routes
   readonly #families: TrackersWith<'activitiesOf'>
+  readonly #block: TrackersWith<'busySince'>[number] | undefined
 
   constructor(core: Core, families: readonly FamilyTracker[], routes: Routes) {
     this.#routes = routes
     this.#core = core
+    this.#block = trackersWith('busySince', families)[0]
     this.#families = trackersWith('activitiesOf', families)
   }
 
@@ -74,6 +86,14 @@ export class LiveView implements TraceView {
   wakeOf(thread: ThreadView): WakeView | undefined {
     const { state, wake, pendingWake } = thread as Thread
     return state?.isWaiting ? pendingWake : wake
+  }
+
+  busySince(device: string): number | undefined {
+    return this.#block?.busySince(device)
+  }
+
+  listenTo(handlers: EventHandlers): void {
+    this.#routes.add(handlers)
   }
 
   hasSeen(eventName: string): boolean {

@@ -27,6 +27,8 @@ export interface Wake {
   irq: string | undefined
   /** The thread that a softirq which made the wake ran in. Unless that is ksoftirqd or the like, it is a bystander. */
   softirqThread: Thread | undefined
+  /** For a wake in NET_RX: the thread that sent the packet, if that is on this machine. */
+  packetSender: Thread | undefined
   /** For the wait that it ends. */
   notes: SpanNotes | undefined
 }

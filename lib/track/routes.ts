@@ -1,6 +1,6 @@
 // Which handlers each event goes to.
 import type { TimedEvent } from '../model/events.js'
-import type { FamilyTracker } from './family.js'
+import type { CpuHandlers, FamilyTracker } from './family.js'
 import type { Cpu, Thread } from './model.js'
 import type { TraceState } from './trace-state.js'
 
@@ -8,10 +8,18 @@ type Route = (event: TimedEvent, cpu: Cpu, actor: Thread | undefined) => void
 type ThreadHandler = (event: TimedEvent, actor: Thread, cpu: Cpu) => void
 
 export class Routes {
-  readonly #byName: ReadonlyMap<string, { readonly route: Route; isSeen: boolean }>
+  readonly #byName: Map<string, { readonly route: Route; isSeen: boolean }>
 
   constructor(trackers: readonly FamilyTracker[], trace: TraceState) {
     this.#byName = new Map([...routesOf(trackers, trace)].map(([name, route]) => [name, { route, isSeen: false }]))
+  }
+
+  /** These run after the trackers' own. */
+  add(handlers: CpuHandlers): void {
+    for (const [name, handler] of Object.entries(handlers as Record<string, Route>)) {
+      const known = this.#byName.get(name)
+      this.#byName.set(name, { route: inTurn(known?.route, handler), isSeen: known?.isSeen ?? false })
+    }
   }
 
   hasSeen(name: string): boolean {

@@ -1,14 +1,24 @@
 // All that an analysis may know of the tracker: what is open now, and changes as they happen. It is read-only.
-import type { TimeUnit } from '../model/events.js'
+import type { EventName, KernelEvent, TimeUnit } from '../model/events.js'
 import type { Note, NoteEvent } from '../model/notes.js'
-import type { BinderRecord, Incomplete, SliceCategory, ThreadStateRecord, TraceRecord } from '../model/records.js'
+import type {
+  BinderRecord,
+  Incomplete,
+  IrqRecord,
+  SliceCategory,
+  ThreadStateRecord,
+  TraceRecord,
+} from '../model/records.js'
 import type { Cpu, Process, Thread } from './model.js'
 
 export type ProcessView = Readonly<Pick<Process, 'upid' | 'pid' | 'name'>>
 
 /** The same object for a thread's whole life, so it can be a key. Its names change as they are learnt. */
 export type ThreadView = Readonly<
-  Pick<Thread, 'utid' | 'tid' | 'upid' | 'pid' | 'comm' | 'firstSeen' | 'goneAt' | 'state' | 'since' | 'gaps'>
+  Pick<
+    Thread,
+    'utid' | 'tid' | 'upid' | 'pid' | 'comm' | 'cgroup' | 'firstSeen' | 'goneAt' | 'state' | 'since' | 'gaps'
+  >
 > & { readonly process: ProcessView | undefined; readonly runningOn: CpuView | undefined }
 
 /**
@@ -18,6 +28,8 @@ export type ThreadView = Readonly<
 export type CpuView = Readonly<Pick<Cpu, 'id' | 'since' | 'prio'>> & {
   readonly thread: ThreadView | undefined
   readonly presumedThread: ThreadView | undefined
+  /** The interrupt handlers that it is in, outermost first. */
+  readonly irqs: readonly Readonly<IrqRecord>[]
 }
 
 interface OpenActivity {
@@ -61,6 +73,8 @@ export interface WakeView {
   readonly waker: ThreadView | undefined
   /** The thread that a softirq which made the wake ran in. Unless that is ksoftirqd or the like, it is a bystander. */
   readonly softirqThread: ThreadView | undefined
+  /** For a wake in NET_RX: the thread that sent the packet, if that is on this machine. */
+  readonly packetSender: ThreadView | undefined
 }
 
 /** The first timestamp, and the time covered. If the clock starts again, the stretches add up. */
@@ -80,6 +94,11 @@ export interface NotesView {
   timeOf(ts: number): string | undefined
   /** The notes that hold now, to put before a cut of the trace. */
   standing(): NoteEvent[]
+}
+
+/** `actor` is the thread in whose time the event happened. In an interrupt, that is a bystander. */
+export type EventHandlers = {
+  [Name in EventName]?: (event: KernelEvent<Name>, cpu: CpuView, actor: ThreadView | undefined) => void
 }
 
 export interface TraceView {
@@ -103,7 +122,11 @@ export interface TraceView {
   queueingOf(thread: ThreadView): Queueing
   /** The wake that made the thread runnable, or the `sched_waking` of its open wait that has had no wakeup yet. */
   wakeOf(thread: ThreadView): WakeView | undefined
-  /** Knows `sched_switch` and the events that a running tracker handles. */
+  /** When the oldest block request that is still in flight on this device was issued. */
+  busySince(device: string): number | undefined
+  /** The handlers get their events after the trackers have. Other events cost them nothing. */
+  listenTo(handlers: EventHandlers): void
+  /** Knows `sched_switch`, and the events that a running tracker handles or an analysis listens to. */
   hasSeen(eventName: string): boolean
 }
 

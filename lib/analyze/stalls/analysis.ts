@@ -5,16 +5,20 @@ import type { Incomplete, StallRecord, ThreadStateRecord, TraceRecord } from '..
 import type { StallSettings } from '../../model/settings.js'
 import { elapsed } from '../../model/time.js'
 import type { Warnings } from '../../model/warnings.js'
-import type { Activity, Queueing, WakeView, ThreadView } from '../../track/view.js'
+import type { Activity, CpuView, Queueing, WakeView, ThreadView, TraceView, TrackListener } from '../../track/view.js'
 import type { Analysis } from '../analysis.js'
+import { AT_ONCE, NOT_DUE } from '../analysis.js'
 import { IdleWaits } from '../idle-waits.js'
-import { isOfHarmonyOs } from '../priorities.js'
+import { Evidence } from '../reasons/evidence.js'
 import { ChosenThreads } from '../../filter/chosen-threads.js'
+import type { Handler } from '../reasons/evidence.js'
 import { isWait, pendingWake } from '../walk/facts.js'
 import { HistoryKeeper } from '../walk/history-keeper.js'
+import { SIGNAL_DELAY } from '../walk/kills.js'
 import { Counters } from './counters.js'
 import { explainStall, pathOf } from './explain-stall.js'
 import { Hangs } from './hangs.js'
+import { TracedMachine } from './machine.js'
 import { knownDur } from './report.js'
 import type { StallItem, StallReport, TotalsReport } from './report.js'
 import { DEFAULT_MIN_DUR, Rules } from './rules.js'
@@ -24,8 +28,8 @@ import { Totals } from './totals.js'
 export interface StallOptions extends StallSettings {
   /** Asked for each stall that has ended. If it says yes, the report has `path`. */
   readonly wantsPath?: (record: StallRecord) => boolean
-  /** Saves the work on the details of causes with a smaller share than this, for an output that shows none. */
-  readonly detailedShare?: number
+  /** Saves the work on the details of `causes`, for an output that shows only reasons. */
+  readonly outlinesCauses?: boolean
   readonly historyLimits?: HistoryLimits
 }
 
@@ -51,7 +55,8 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
   /** Whether the latest frame was judged by `VSYNC-app`. */
   #isRefreshMeasured: boolean = false
   #hasInputEnded: boolean = false
-  #hasLinuxPriorities: boolean = true
+  readonly #machine = new TracedMachine()
+  #evidence!: Evidence
 
   constructor(options: StallOptions, warnings: Warnings) {
     super(options.historyLimits ?? STALL_HISTORY)
@@ -63,15 +68,32 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
     if (ongoing > 0) this.#hangs = new Hangs(Math.max(ongoing, minDur), thread => this.#openStalls(thread))
   }
 
+  override start(view: TraceView): TrackListener {
+    super.start(view)
+    this.#machine.view = view
+    this.#evidence = Evidence.of(this.history, this.#machine)
+    view.listenTo(Object.fromEntries([...this.#evidence.handlers.keys()].map(name => [name, this.#passTo(name)])))
+    return this
+  }
+
+  /** A jump in time replaces the evidence, so its handlers are looked up anew. */
+  #passTo(name: string): Handler {
+    return (event, cpu, actor) => {
+      for (const handler of this.#evidence.handlers.get(name)!) handler(event, cpu, actor)
+    }
+  }
+
   get dueAt(): number {
-    return this.#isDue || this.history.needsPruning ? -Infinity : (this.#hangs?.dueAt ?? Infinity)
+    if (this.#isDue || this.history.needsPruning) return AT_ONCE
+    return Math.min(this.#ended[0] ? this.#readyAt(this.#ended[0]) : NOT_DUE, this.#hangs?.dueAt ?? NOT_DUE)
   }
 
   *advance(records: TraceRecord[]): Iterable<StallItem[]> {
     this.#isDue = false
     const lost = this.#read(records)
     if (lost.length > 0) yield lost
-    for (const stall of this.#ended.splice(0)) yield* this.#explainEnded(stall)
+    const firstHeld = this.#ended.findIndex(stall => this.#readyAt(stall) > this.view.now)
+    for (const stall of this.#ended.splice(0, firstHeld < 0 ? Infinity : firstHeld)) yield* this.#explainEnded(stall)
     yield* this.#explainHangs()
     if (this.history.needsPruning) this.history.prune(this.#neededFrom())
   }
@@ -94,7 +116,7 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
     const { state_class } = record
     if (state_class === 'running') {
       this.#threads.noteRun(thread, record.dur)
-      if (isOfHarmonyOs(record)) this.#hasLinuxPriorities = false
+      this.#machine.noteRun(record)
     }
     if (this.#rules.mayWant(state_class) && end - (record.waking_ts ?? record.ts) + record.dur >= this.#bar('state')) {
       const stall = this.#stallOfSpan(thread, record, end)
@@ -105,6 +127,18 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
     }
     if (record.incomplete === 'end' && isWait(record)) wake ??= pendingWake(this.view, thread)
     super.spanClosed(thread, record, end, waker, wake, queueing)
+  }
+
+  override cpuSliceClosed(
+    cpu: CpuView,
+    thread: ThreadView,
+    start: number,
+    end: number,
+    isLost: boolean,
+    prio: number | undefined,
+  ): void {
+    super.cpuSliceClosed(cpu, thread, start, end, isLost, prio)
+    this.#evidence.noteRunEnd(cpu, thread, end)
   }
 
   override spanAmended(thread: ThreadView, record: ThreadStateRecord): void {
@@ -137,8 +171,15 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
 
   override timeJumped(): void {
     super.timeJumped()
+    this.#evidence = Evidence.of(this.history, this.#machine)
     this.#hangs?.reset()
     this.#isDue = true
+  }
+
+  /** A signal is logged after the wake that it makes. So a wait that a thread has ended is explained a moment later. */
+  #readyAt({ span, end, history }: Stall): number {
+    const mayBeKill = span?.waker_tid !== undefined && isWait(span) && history === this.history && !this.#hasInputEnded
+    return mayBeKill ? (span.waking_ts ?? end) + SIGNAL_DELAY : AT_ONCE
   }
 
   /** Returns the `lost` records, which are passed on. */
@@ -146,10 +187,11 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
     const lost: StallItem[] = []
     for (const record of records) {
       if (record.type === 'thread_state') this.#readSpan(record)
-      else if (record.type === 'sched_slice') this.#hasLinuxPriorities &&= !isOfHarmonyOs(record)
+      else if (record.type === 'sched_slice') this.#machine.noteRun(record)
       else if (record.type === 'counter') this.#counters.add(record)
       else {
         this.history.noteRecord(record)
+        this.#evidence.noteRecord(record)
         if (record.type !== 'lost') continue
         lost.push(record)
         if (record.reason === 'time_jump') this.#counters.forgetFrequencies()
@@ -241,7 +283,9 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
   }
 
   #neededFrom(): (thread: ThreadView) => number {
-    const closing = new Map([...this.#closing.values()].map(({ thread, start }) => [thread, start]))
+    const closing = new Map(
+      [...this.#closing.values(), ...this.#ended.toReversed()].map(({ thread, start }) => [thread, start]),
+    )
     // One more nanosecond keeps the span before a stall, for `lastSwitchOut`.
     return thread =>
       Math.min(closing.get(thread) ?? Infinity, ...this.#openStalls(thread).map(({ start }) => start - 1))
@@ -262,7 +306,7 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
     if (this.#isDoubtful(report)) return this.#totals.addDoubtful()
     this.#totals.add(report)
     this.#longest = undefined
-    yield [this.#options.wantsPath?.(report.record) ? { ...report, path: pathOf(stall) } : report]
+    yield [this.#options.wantsPath?.(report.record) ? { ...report, path: pathOf(stall, this.#machine) } : report]
   }
 
   /** A thread whose wake was lost looks stalled for ever. So the time that later events vouch for must be enough. */
@@ -281,21 +325,18 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
   #report(stall: Stall, isOngoing: boolean): StallReport {
     return explainStall(stall, isOngoing, {
       counters: this.#counters,
-      detailedShare: this.#options.detailedShare ?? 0,
+      machine: this.#machine,
+      detailsCauses: !this.#options.outlinesCauses,
       timeUnit: this.view.timeUnit,
-      hasLinuxPriorities: this.#hasLinuxPriorities,
-      showsWakes: this.view.hasSeen('sched_waking') || this.view.hasSeen('sched_wakeup'),
     })
   }
 
   #totalsReport(): TotalsReport {
     const { states, activityKinds } = this.#rules
     const countsFrames = activityKinds.includes('frame')
-    const [record, threads] = this.#totals.result(this.view.extent, countsFrames, event => this.view.hasSeen(event))
     return {
       type: 'totals',
-      record,
-      threads,
+      ...this.#totals.result(this.view.extent, countsFrames, this.#machine),
       states,
       activityKinds,
       slice: this.#options.slice,

@@ -4,6 +4,7 @@ import type { CounterRecord } from '../../model/records.js'
 import { elapsed } from '../../model/time.js'
 import { Timeline } from '../walk/timeline.js'
 import type { Segment } from '../walk/segments.js'
+import { usualValue } from './majority.js'
 
 const CHANGES_KEPT = 4096
 const DEFAULT_REFRESH = 16.7e6
@@ -39,12 +40,17 @@ export class Counters {
     else if (record.name === 'VSYNC-app') this.#addVsync(record)
   }
 
-  get knowsFrequencies(): boolean {
-    return this.#frequencies.size > 0
+  /** The frequency at which most of these runs' time was spent. */
+  usualFrequency(runs: readonly Segment[]): number | undefined {
+    if (this.#frequencies.size === 0) return undefined
+    return usualValue(
+      runs.flatMap(run => this.#frequenciesOf(run)),
+      ({ khz }) => khz,
+    )
   }
 
   /** The segment's time, shared out among the frequencies that its CPU had. */
-  frequenciesOf({ cpu, start, end, dur }: Segment): { khz: number | undefined; dur: number }[] {
+  #frequenciesOf({ cpu, start, end, dur }: Segment): { khz: number | undefined; dur: number }[] {
     const known = cpu === undefined ? undefined : this.#frequencies.get(cpu)
     const parts: { khz: number | undefined; dur: number }[] = []
     let left = dur

@@ -3,29 +3,33 @@ import { MAX_VIA } from '../../model/limits.js'
 import type { Whole } from '../../model/record-spec.js'
 import type { StallRecord } from '../../model/records.js'
 import { elapsed } from '../../model/time.js'
+import { Evidence } from '../reasons/evidence.js'
+import type { Machine } from '../reasons/reason.js'
 import { callLabel } from '../walk/frames.js'
 import { chained } from '../walk/segments.js'
 import type { Link, Segment } from '../walk/segments.js'
 import { walk } from '../walk/walk.js'
-import { causesOf, chargedThread, placeOf, waitersFrom } from './causes.js'
+import { causesOf, chargedThread, waitersFrom } from './causes.js'
 import type { Counters } from './counters.js'
+import { placeOf, reasonsOf } from './reasons.js'
 import { SMALLEST_SHARE, whoIs } from './report.js'
 import type { PathStep, Place, StallReport } from './report.js'
 import type { Stall } from './rules.js'
 
 /** What a report needs besides its stall. */
-export interface Context extends Pick<StallReport, 'timeUnit' | 'hasLinuxPriorities' | 'showsWakes'> {
+export interface Context extends Pick<StallReport, 'timeUnit'> {
   readonly counters: Counters
-  /** Causes with a smaller share than this get no details. */
-  readonly detailedShare: number
+  readonly machine: Machine
+  /** Only records show the details of causes. */
+  readonly detailsCauses: boolean
 }
 
 export function explainStall(stall: Stall, isOngoing: boolean, context: Context): StallReport {
-  const { counters, detailedShare, timeUnit, hasLinuxPriorities, showsWakes } = context
+  const { counters, machine, detailsCauses, timeUnit } = context
   const { kind, thread, start, end, span, activity, incomplete } = stall
   const segments = segmentsOf(stall, true)
   const dur = elapsed(start, end)
-  const causes = causesOf(stall, segments, counters, dur * detailedShare)
+  const reasons = reasonsOf(stall, segments, { machine, counters, isOpen: isOngoing || incomplete === 'end' })
   const inferredDur = segments.reduce((sum, { link, dur }) => sum + (restsOnInferredMove(link) ? dur : 0), 0)
   const call = activity?.category === 'binder' ? activity : undefined
   const name = activity?.category === 'binder' ? callLabel(activity) : activity?.name
@@ -38,26 +42,30 @@ export function explainStall(stall: Stall, isOngoing: boolean, context: Context)
     upid: thread.upid,
     pid: thread.pid,
     comm: thread.comm,
+    cgroup: thread.cgroup,
     state: span?.state,
     state_class: span?.state_class,
     name,
     binder_id: call?.record.binder_id ?? span?.binder_id,
     ongoing: isOngoing || undefined,
     queue_inferred: inferredDur >= dur * SMALLEST_SHARE && inferredDur > 0 ? true : undefined,
-    causes: causes.map(cause => cause.record),
+    causes: causesOf(segments, counters, detailsCauses),
+    reasons: reasons.map(reason => reason.record),
     snapshot: undefined,
     incomplete,
   }
   const first = segments.find(({ start }) => start >= (span?.ts ?? 0))?.link
   const stack = span?.state_class === 'running' ? undefined : (first?.root ?? first)?.stack
   const place: Place = name === undefined ? placeOf(stack, stall, span?.blocked_function) : { slices: [name] }
-  return { type: 'report', record, kind, who: whoIs(thread), place, causes, timeUnit, hasLinuxPriorities, showsWakes }
+  return { type: 'report', record, kind, who: whoIs(thread), place, reasons, timeUnit, isOfPhone: machine.isPhone }
 }
 
-export function pathOf(stall: Stall): PathStep[] {
+export function pathOf(stall: Stall, machine: Machine): PathStep[] {
   const vias = new Map<Link | undefined, number[]>()
-  return segmentsOf(stall, false).map(segment => {
-    const { start: ts, dur, cause, cpu, link } = segment
+  const steps: PathStep[] = []
+  let longest = 0
+  Evidence.of(stall.history, machine).split(segmentsOf(stall, false), (segment, { name: reason }, resource) => {
+    const { start, end, cause, cpu, link } = segment
     const utid = chargedThread(segment)?.utid
     const waiter = utid === undefined ? link : link.waiter
     let via = vias.get(waiter)
@@ -68,8 +76,14 @@ export function pathOf(stall: Stall): PathStep[] {
           .slice(0, MAX_VIA)
           .map(({ thread }) => thread.utid)),
       )
-    return { ts, dur, utid, cause, cpu, depth: link.depth, via }
+    const step = { ts: start, dur: elapsed(start, end), utid, cause, reason, resource, cpu, depth: link.depth, via }
+    // Reasons can share a stretch, as work does with the interrupts in it. The step goes to the longest of them.
+    if (steps.at(-1)?.ts !== start || steps.at(-1)!.dur !== step.dur) steps.push(step)
+    else if (segment.dur > longest) steps[steps.length - 1] = step
+    else return
+    longest = segment.dur
   })
+  return steps
 }
 
 function segmentsOf({ history, thread, start, end, span }: Stall, allowsTotals: boolean): Segment[] {

@@ -37,29 +37,41 @@ export function usualValue<Item extends Timed, Value>(
 /** The longest of the items with the most common key, for where some answer is needed even without a majority. */
 export function typical<Item extends Timed>(items: readonly Item[], keyOf: (item: Item) => unknown): Item {
   const key = keyOf(items[0]!)
-  return longest(items.every(item => keyOf(item) === key) ? items : largestGroup(items, keyOf).items)
+  return longest(items.every(item => keyOf(item) === key) ? items : longest(groupsOf(items, keyOf)).items)
 }
 
-/** The deepest slice that was usually open, by its name and those around it, and the longest of the slices inside it. */
+interface Slice {
+  readonly frame: Frame
+  readonly dur: number
+}
+
+/**
+ * The deepest slice that was usually open, by its name and those around it, with its time and the slices right inside
+ * it, longest first. It goes no deeper than `maxDepth`.
+ */
 export function usualStack(
   segments: readonly Pick<Segment, 'stack' | 'dur'>[],
   total: number,
-): { stack: Stack; next?: { frame: Frame; dur: number } } {
-  const first = segments[0]!.stack
-  if (segments.every(({ stack }) => stack === first)) return { stack: first }
+  maxDepth: number = Infinity,
+): { stack: Stack; stackDur: number; inner: Slice[] } {
+  const first = segments[0]?.stack
+  if (maxDepth === Infinity && segments.every(({ stack }) => stack === first))
+    return { stack: first, stackDur: total, inner: [] }
   let paths = segments.filter(({ stack }) => stack).map(({ stack, dur }) => ({ frames: framesOf(stack), dur }))
   let stack: Stack
+  let stackDur = total
   for (let depth = 0; paths.length > 0; depth++) {
-    const { items, dur } = largestGroup(paths, ({ frames }) => frames[depth]!.name)
-    const frame = longest(items).frames[depth]!
-    if (dur <= total / 2) return { stack, next: { frame, dur } }
-    stack = frame
-    paths = items.filter(({ frames }) => frames.length > depth + 1)
+    const groups = groupsOf(paths, ({ frames }) => frames[depth]!.name).sort((a, b) => b.dur - a.dur)
+    const inner = groups.map(({ items, dur }) => ({ frame: longest(items).frames[depth]!, dur }))
+    if (inner[0]!.dur <= total / 2 || depth === maxDepth) return { stack, stackDur, inner }
+    stack = inner[0]!.frame
+    stackDur = inner[0]!.dur
+    paths = groups[0]!.items.filter(({ frames }) => frames.length > depth + 1)
   }
-  return { stack }
+  return { stack, stackDur, inner: [] }
 }
 
-function largestGroup<Item extends Timed>(items: readonly Item[], keyOf: (item: Item) => unknown): Group<Item> {
+function groupsOf<Item extends Timed>(items: readonly Item[], keyOf: (item: Item) => unknown): Group<Item>[] {
   const groups = new Map<unknown, Group<Item>>()
   for (const item of items) {
     const key = keyOf(item)
@@ -68,7 +80,7 @@ function largestGroup<Item extends Timed>(items: readonly Item[], keyOf: (item: 
     group.items.push(item)
     group.dur += item.dur
   }
-  return longest([...groups.values()])
+  return [...groups.values()]
 }
 
 function longest<Item extends Timed>(items: readonly Item[]): Item {

@@ -1,19 +1,11 @@
 // What the analysis gives: each record, with the rest of what its text needs.
 import type { TimeUnit } from '../../model/events.js'
-import type {
-  CauseKind,
-  Incomplete,
-  LostRecord,
-  StallCause,
-  StallRecord,
-  StallTotalsRecord,
-  StatsRecord,
-} from '../../model/records.js'
+import type { CauseKind, LostRecord, StallRecord, StallTotalsRecord, StatsRecord } from '../../model/records.js'
+import type { StallReasonRecord } from '../../model/stall-records.js'
 import type { ThreadView } from '../../track/view.js'
-import type { SpanFacts } from '../walk/facts.js'
 import type { StallKind } from './rules.js'
 
-/** Text shows no cause with a smaller share of its stall. */
+/** Text shows no reason with a smaller share of its stall. */
 export const SMALLEST_SHARE = 0.05
 
 /** A thread as it is known when its report is made. */
@@ -44,32 +36,40 @@ export interface Hop {
   readonly waker: Who
 }
 
-/** Each value holds for most of the cause's time. */
-export interface Cause {
-  readonly record: StallCause
-  /** Undefined for an idle CPU, and for the sum of many small causes. */
+/** Each value holds for most of the reason's time. One that is not the first, and under 5%, has no details or words. */
+export interface StallReason {
+  readonly record: StallReasonRecord
+  /** The thread that is charged. */
   readonly who: Who | undefined
-  /** The chain of waits that leads to it, from the stalled thread down. */
-  readonly hops: readonly Hop[]
-  /** The thread that was ready to run, while this one had its CPU or that CPU idled. */
-  readonly kept?: { readonly who: Who; readonly prio: number | undefined }
+  /** The thread on the path that it happened to: the one that ran, waited or was queued. */
+  readonly subject?: Who
+  /** Its first and last instants. */
+  readonly from: number
+  readonly to: number
+  readonly cpu: number | undefined
+  /** That of the thread that is charged, or else of the subject. */
   readonly place: Place
-  /** For a run that was in no one slice for most of its time, the slice with the largest share. */
-  readonly busiestSlice?: { readonly name: string; readonly share: number }
-  readonly wait?: Pick<SpanFacts, 'state' | 'waker_context'> & { readonly waker: Who | undefined }
-  /** "254,0 WS 64 KiB" */
-  readonly request?: string
-  /** Why it is `unknown`. */
-  readonly missing?: Incomplete
+  /** The chain of waits from the stalled thread to the subject. */
+  readonly hops: readonly Hop[]
+  readonly words?: {
+    readonly phrases: string[]
+    /** Who is not to blame, and what else it can be. */
+    readonly notes: readonly string[]
+    readonly advice: string | undefined
+    /** Events that the trace has not shown, and that would decide or say more. */
+    readonly events: readonly string[]
+  }
 }
 
 /** A piece of a stall's critical path. */
 export interface PathStep {
   readonly ts: number
   readonly dur: number
-  /** Undefined for an idle CPU. */
+  /** The thread that ran or waited. Undefined for an idle CPU. */
   readonly utid: number | undefined
   readonly cause: CauseKind
+  readonly reason: string
+  readonly resource: string | undefined
   readonly cpu: number | undefined
   readonly depth: number
   /** The utids of the threads that waited, from the stalled one down. */
@@ -84,12 +84,9 @@ export interface StallReport {
   /** For a wait. For a slice or a call, `slices` holds its name for people. */
   readonly place: Place
   /** In the order of the record's. */
-  readonly causes: readonly Cause[]
+  readonly reasons: readonly StallReason[]
   readonly timeUnit: TimeUnit | undefined
-  /** HarmonyOS numbers priorities in its own way. */
-  readonly hasLinuxPriorities: boolean
-  /** Whether the trace has had a wake event so far. */
-  readonly showsWakes: boolean
+  readonly isOfPhone: boolean
   /** Only if `wantsPath` asked for it. */
   readonly path?: readonly PathStep[]
 }
@@ -101,8 +98,11 @@ export function knownDur({ record }: StallReport): number {
 export interface TotalsReport {
   readonly type: 'totals'
   readonly record: StallTotalsRecord
-  /** For each of the record's causes. */
+  /** For each of the record's reasons. */
   readonly threads: readonly (Who | undefined)[]
+  /** Advice on the longest reasons, by their index. */
+  readonly advice: readonly (string | undefined)[]
+  readonly isOfPhone: boolean
   /** What was looked for. */
   readonly states: readonly string[]
   readonly activityKinds: readonly StallKind[]

@@ -1,27 +1,33 @@
 // explain's text, for a person under pressure: each stall in a few lines, and the totals at the end.
-import type { CauseKind } from '../../model/records.js'
+import type { StallReasonRecord } from '../../model/stall-records.js'
 import { counted, grouped } from '../../model/warnings.js'
 import { timeText } from '../../output/text.js'
 import { shortened, wrapped } from '../../output/wrap.js'
 import type { TextStyle } from '../../output/wrap.js'
+import { reasonNamed, reasonPhrase } from '../reasons/index.js'
+import { eventAdvice } from './missing-events.js'
 import { SMALLEST_SHARE } from './report.js'
-import type { Cause, Hop, StallItem, StallReport, TotalsReport, Who } from './report.js'
+import type { Hop, StallItem, StallReason, StallReport, TotalsReport, Who } from './report.js'
 import type { StallKind } from './rules.js'
-import { clause, describeCause, describeHop, headline, nameOf } from './wording.js'
+import { clause, describeHop, headline, nameOf } from './wording.js'
 
 export interface StallTextStyle extends TextStyle {
-  /** The most causes to show for one stall. */
+  /** The most reasons to show for one stall. */
   readonly top?: number
 }
 
-/** `hops` are the waits that lead to the cause, less those that an earlier line has given. */
-export type CauseLine = [dur: number, phrases: string[], hops?: string[][]]
+/** `hops` are the waits that lead to the reason, less those that an earlier line has given. */
+export type CauseLine = [dur: number, phrases: string[], hops?: string[][], reason?: StallReason]
 
 const DEFAULT_TOP = 3
-/** If the causes that are shown cover less than this, the other runs are summed up on the last line. */
+/** If the reasons that are shown cover less than this, the other runs are summed up on the last line. */
 const ENOUGH_SHOWN = 0.6
+/** Notes on a smaller share than this would only distract, unless they say that it is in doubt. */
+const NOTABLE_SHARE = 0.25
 const MAX_HOPS = 4
 const TOTALS_SHOWN = 8
+/** The totals give advice on this many of the longest reasons. */
+const ADVICE_SHOWN = 3
 const SMALLEST_TOTAL = 0.01
 
 const STATE_WORDS: Readonly<Record<string, string>> = {
@@ -29,24 +35,6 @@ const STATE_WORDS: Readonly<Record<string, string>> = {
   blocked: 'blocked waits',
   sleeping: 'sleeps',
   running: 'runs',
-}
-
-/** What a thread did, and what is said where there is none. */
-const TOTAL_WORDS: Readonly<Record<CauseKind, readonly [did: string, nobody: string]>> = {
-  running: ['ran', 'other threads ran'],
-  waiting: ['slept or was blocked', 'other threads slept or were blocked'],
-  idle: ['', 'a CPU was idle while a thread was ready'],
-  waking: ['was being woken', 'other wakes were on their way'],
-  unknown: ['', 'unknown: events or history are missing'],
-}
-
-const MISSING_EVENTS: Readonly<Record<string, string>> = {
-  sched_waking: 'sched:sched_waking (who woke a thread)',
-  sched_wakeup: 'sched:sched_wakeup (where a thread was queued)',
-  sched_migrate_task: 'sched:sched_migrate_task (when a thread was moved)',
-  sched_blocked_reason: 'kernel stacks (where a thread blocked); live: --stacks',
-  irq_handler_entry: 'irq:* and irq_vectors:* (which interrupt woke a thread); live: --events irq',
-  block_rq_issue: 'block:block_rq_* (which request a thread waited for); live: --events block',
 }
 
 export function describeItem(item: StallItem, style: StallTextStyle): string {
@@ -67,49 +55,59 @@ function describeStall(report: StallReport, { width, timeOfDay, top }: StallText
 }
 
 /** What the reader should know besides the lines of causes. */
-export function notesOf({ record, causes }: StallReport, lines: readonly CauseLine[]): string[] {
-  const notes: string[] = []
+export function notesOf({ record, isOfPhone }: StallReport, lines: readonly CauseLine[]): string[] {
+  const notes = lines.flatMap(([, , , reason]) => {
+    const isNotable = reason && (reason.record.doubtful ?? reason.record.dur >= record.dur * NOTABLE_SHARE)
+    const { notes = [], events = [] } = (isNotable && reason.words) || {}
+    const deciding = events.flatMap(event => eventAdvice(event, isOfPhone)?.name ?? [])
+    return notes.length > 0 && deciding.length > 0
+      ? notes.with(-1, `${notes.at(-1)}. To tell, record ${deciding.join(' and ')}`)
+      : notes
+  })
   if (record.queue_inferred) notes.push('a move to another CPU is inferred: no event shows it')
-  const saysLost = causes.some(cause => cause.missing === 'lost' && lines.some(([dur]) => dur === cause.record.dur))
+  const saysLost = lines.some(([, phrases]) => phrases.includes('events were lost'))
   if (record.incomplete === 'lost' && !saysLost) notes.push('events were lost meanwhile, so it may have been shorter')
   if (record.snapshot !== undefined) notes.push(`saved in ${record.snapshot}`)
-  return notes
+  return [...new Set(notes)]
 }
 
-/** The longest causes. If those say too little, as in a crowd, one line sums up the other threads that ran. */
+/** The longest reasons. If those say too little, as in a crowd, one line sums up the other threads that ran. */
 export function causeLines(report: StallReport, top: number = DEFAULT_TOP): CauseLine[] {
-  const { causes, record } = report
-  const sum = (some: readonly Cause[]): number => some.reduce((total, cause) => total + cause.record.dur, 0)
+  const { reasons, record } = report
+  const sum = (some: readonly StallReason[]): number => some.reduce((total, one) => total + one.record.dur, 0)
   const said = new Set<string>()
-  function lineOf(cause: Cause): CauseLine {
+  function lineOf(reason: StallReason): CauseLine {
     const isNew = ({ waiter, waker }: Hop): boolean => said.size < said.add(`${waiter.utid} ${waker.utid}`).size
-    const hops = cause.hops.filter(isNew).map(hop => describeHop(report, hop, cause))
+    const hops = reason.hops.filter(isNew).map(hop => describeHop(report, hop, reason))
     const skipped = hops.length - MAX_HOPS + 1
     if (skipped > 1) hops.splice(MAX_HOPS - 2, skipped, [`and so on, through ${grouped(skipped)} more waits`])
-    return [cause.record.dur, describeCause(report, cause), hops]
+    return [reason.record.dur, reason.words!.phrases, hops, reason]
   }
-  const shown = causes.filter(cause => cause.record.dur >= record.dur * SMALLEST_SHARE).slice(0, top)
-  const isCrowd = ({ who, record }: Cause): boolean => !who && record.cause === 'running'
+  const shown = reasons
+    .filter(({ words, record: { dur } }) => words && dur >= record.dur * SMALLEST_SHARE)
+    .slice(0, top)
+  const isRun = ({ record: { reason } }: StallReason): boolean => reason === 'work' || reason === 'competition'
+  const isCrowd = (reason: StallReason): boolean => !reason.who && isRun(reason)
   const isEnough = sum(shown) >= record.dur * ENOUGH_SHOWN || (top === 1 && shown.length > 0)
   if (isEnough && !shown.some(isCrowd)) return shown.map(lineOf)
 
-  const kept = shown.filter(cause => !isCrowd(cause)).slice(0, top - 1)
-  const runs = causes.filter(cause => cause.record.cause === 'running' && !kept.includes(cause))
-  const displaced = shown.filter(cause => !kept.includes(cause) && !runs.includes(cause))
+  const kept = shown.filter(reason => !isCrowd(reason)).slice(0, top - 1)
+  const runs = reasons.filter(reason => isRun(reason) && !kept.includes(reason))
+  const displaced = shown.filter(reason => !kept.includes(reason) && !runs.includes(reason))
   if ((runs.length < 2 && !runs.some(isCrowd)) || sum(runs) < Math.max(record.dur * SMALLEST_SHARE, sum(displaced)))
     return shown.length > 0 ? shown.map(lineOf) : [[record.dur, ['many causes,', 'each under 5%']]]
-  const count = runs.every(({ who }) => who) ? grouped(runs.length) : 'many'
-  const { cpu } = runs[0]!.record
-  const where = cpu !== undefined && runs.every(run => run.record.cpu === cpu) ? ` on CPU ${cpu}` : ''
+  const count = runs.every(({ who }) => who) ? grouped(new Set(runs.map(({ who }) => who!.utid)).size) : 'many'
+  const { cpu } = runs[0]!
+  const where = cpu !== undefined && runs.every(run => run.cpu === cpu) ? ` on CPU ${cpu}` : ''
   const example = runs.find(({ who }) => who && who.utid !== report.who.utid)?.who
-  const place = kept.filter(cause => cause.record.dur >= sum(runs)).length
+  const place = kept.filter(reason => reason.record.dur >= sum(runs)).length
   const crowd = [`${count}${place > 0 ? ' other' : ''} threads`, `took turns${where}`]
   clause(crowd, ',', example ? ['such as', ...nameOf(example, report.who)] : [])
-  return kept.map(lineOf).toSpliced(place, 0, [sum(runs), crowd])
+  return kept.map(lineOf).toSpliced(place, 0, [sum(runs), crowd, [], runs[0]])
 }
 
 function describeTotals(totals: TotalsReport, style: StallTextStyle): string {
-  const { record, threads, longest, timeUnit } = totals
+  const { record, threads, advice, longest, timeUnit, isOfPhone } = totals
   const { stalls, stalled_dur, doubtful_stalls, missing_events = [] } = record
   const { duration } = timeText(timeUnit)
   const sentence = (text: string): string => text && wrapped('', text.split(' '), style.width)
@@ -120,20 +118,36 @@ function describeTotals(totals: TotalsReport, style: StallTextStyle): string {
     return doubtful_stalls > 0 ? text : `${text}It found none of any length.\n`
   }
 
-  text = `\n${text}${sentence(`${counted(stalls, 'stall')}, ${duration(stalled_dur)} in all. By cause:`)}`
-  for (const [index, { cause, dur, stalls: count }] of record.causes.slice(0, TOTALS_SHOWN).entries()) {
+  text = `\n${text}${sentence(`${counted(stalls, 'stall')}, ${duration(stalled_dur)} in all. By reason:`)}`
+  const advised = new Set<string>()
+  for (const [index, total] of record.reasons!.slice(0, TOTALS_SHOWN).entries()) {
+    const { dur } = total
     if (dur < stalled_dur * SMALLEST_TOTAL) break
     const lead = `${share(dur, stalled_dur).padStart(6)}  ${duration(dur).padStart(6)}  `
-    text += wrapped(lead, totalPhrases(cause, threads[index], count), style.width)
+    text += wrapped(lead, totalPhrases(total, threads[index]), style.width)
+    const tip = index < ADVICE_SHOWN && dur >= stalled_dur * SMALLEST_SHARE ? advice[index] : undefined
+    if (tip && advised.size < advised.add(tip).size)
+      text += wrapped(' '.repeat(lead.length), `${tip}.`.split(' '), style.width)
   }
-  const missing = missing_events.map(event => MISSING_EVENTS[event]!)
+  const missing = missing_events.flatMap(event => eventAdvice(event, isOfPhone)?.line ?? [])
   if (missing.length === 0) return text
   return `${text}\nThese would sharpen the answer, and the trace has none:\n${missing.map(line => wrapped('  ', line.split(' '), style.width, 4)).join('')}`
 }
 
-function totalPhrases(cause: CauseKind, who: Who | undefined, stalls: number | undefined): string[] {
-  const [did, nobody] = TOTAL_WORDS[cause]
-  return who ? clause([...nameOf(who), did], ',', stalls! > 1 ? [`in ${grouped(stalls!)} stalls`] : []) : [nobody]
+function totalPhrases(total: StallReasonRecord & { stalls?: number }, who: Who | undefined): string[] {
+  const { reason, stalls = 0, doubtful } = total
+  const name = who && nameOf(who)
+  const isOfSubject = reasonNamed(reason).charges === 'subject' && reason !== 'unknown'
+  const phrases = isOfSubject
+    ? [
+        ...(name ?? ['other threads']),
+        ...reasonPhrase(total)
+          .replace(/^was /, name ? 'was ' : 'were ')
+          .split(' '),
+      ]
+    : reasonPhrase(total, name?.join(' ')).replace(/^was /, '').split(' ')
+  clause(phrases, ',', stalls > 1 ? [`in ${grouped(stalls)} stalls`] : [])
+  return doubtful ? [...phrases, '(not certain)'] : phrases
 }
 
 /** Empty if no stretch was doubtful. */

@@ -1,33 +1,82 @@
-// All the stalls of a trace, added up by cause.
+// All the stalls of a trace, added up by cause and by reason.
 import { MAX_CAUSES, TOTALS_LIMITS } from '../../model/limits.js'
 import type { CauseKind, StallTotalsRecord } from '../../model/records.js'
+import type { Machine } from '../reasons/reason.js'
 import { causeKey } from './causes.js'
-import { SMALLEST_SHARE } from './report.js'
-import type { StallReport, Who } from './report.js'
+import { eventAdvice, eventsThatWouldHelp } from './missing-events.js'
+import type { StallReport, TotalsReport, Who } from './report.js'
 
-interface Row {
-  readonly cause: CauseKind
+interface Row<Kind> {
+  readonly kind: Kind
+  readonly resource: string | undefined
   who: Who | undefined
   dur: number
   stalls: number
+  doubtfulDur: number
+  /** The advice of its longest stall. */
+  advice: string | undefined
+  longest: number
 }
 
-/** Events that would say more about a stall. The trace lacks them if it has shown none of a group. */
-const SHARPENERS: readonly (readonly [events: readonly string[], wouldHelp: (report: StallReport) => boolean])[] = [
-  [
-    ['sched_waking'],
-    ({ record, causes }) => causes.some(({ wait, record: { dur } }) => wait && dur >= record.dur * SMALLEST_SHARE),
-  ],
-  [['sched_wakeup'], ({ record }) => record.state_class === 'runnable'],
-  [['sched_migrate_task'], ({ record }) => record.queue_inferred === true],
-  [['sched_blocked_reason', 'kernel_stack'], ({ record }) => record.state_class === 'blocked'],
-  [
-    ['irq_handler_entry', 'local_timer_entry'],
-    ({ causes: [first] }) =>
-      first?.wait?.waker_context === 'hardirq' && (first.record.waker_irq ?? first.request) === undefined,
-  ],
-  [['block_rq_issue'], ({ causes: [first] }) => first?.wait?.state.endsWith('-IO') === true],
-]
+type Entry<Kind> = Pick<Row<Kind>, 'kind' | 'who' | 'dur'> & Partial<Row<Kind>>
+
+/** Sums by kind, thread and resource. Past the caps, the shortest lose their thread and resource. */
+class Rows<Kind> {
+  readonly #rows = new Map<unknown, Row<Kind>>()
+  readonly #keyOf: (entry: Entry<Kind>) => unknown
+  #nameBytes: number = 0
+
+  constructor(keyOf: (entry: Entry<Kind>) => unknown) {
+    this.#keyOf = keyOf
+  }
+
+  add(entry: Entry<Kind>): void {
+    this.#addTo(entry)
+    if (this.#rows.size > TOTALS_LIMITS.rows || this.#nameBytes > TOTALS_LIMITS.nameBytes)
+      this.#keepLongest(this.#rows.size >> 1)
+  }
+
+  result(): Row<Kind>[] {
+    this.#keepLongest(MAX_CAUSES)
+    return this.#longestFirst()
+  }
+
+  #addTo(entry: Entry<Kind>): void {
+    // What is unknown is nobody's fault.
+    if (entry.kind === 'unknown') entry = { ...entry, who: undefined }
+    const { kind, who, resource, dur, stalls = 1, doubtfulDur = 0, advice } = entry
+    const key = this.#keyOf(entry)
+    let row = this.#rows.get(key)
+    if (row) this.#nameBytes -= bytesOf(row)
+    else this.#rows.set(key, (row = { kind, resource, who, dur: 0, stalls: 0, doubtfulDur: 0, advice, longest: 0 }))
+    row.who = who
+    this.#nameBytes += bytesOf(row)
+    row.dur += dur
+    row.stalls += stalls
+    row.doubtfulDur += doubtfulDur
+    if (dur <= row.longest) return
+    row.longest = dur
+    row.advice = advice
+  }
+
+  #longestFirst(): Row<Kind>[] {
+    return [...this.#rows.values()].sort((a, b) => b.dur - a.dur)
+  }
+
+  #keepLongest(count: number): void {
+    for (const row of this.#longestFirst().filter(isNamed).slice(count)) {
+      this.#rows.delete(this.#keyOf(row))
+      this.#nameBytes -= bytesOf(row)
+      this.#addTo({ kind: row.kind, who: undefined, dur: row.dur, stalls: 0, doubtfulDur: row.doubtfulDur })
+    }
+  }
+}
+
+const isNamed = ({ who, resource }: Row<unknown>): boolean => (who ?? resource) !== undefined
+
+function bytesOf({ who, resource = '' }: Row<unknown>): number {
+  return (who?.comm?.length ?? 0) + (who?.processName?.length ?? 0) + resource.length
+}
 
 export class Totals {
   stalls: number = 0
@@ -39,20 +88,26 @@ export class Totals {
   #doubtful: number = 0
   #slowFrames: number = 0
   #dur: number = 0
-  readonly #rows = new Map<number, Row>()
-  #nameBytes: number = 0
-  readonly #wouldHelp = new Set<readonly string[]>()
+  readonly #causes = new Rows<CauseKind>(({ kind, who }) => causeKey(kind, who))
+  readonly #reasons = new Rows<string>(({ kind, who, resource }) => `${kind} ${who?.utid} ${resource}`)
+  readonly #wouldHelp = new Set<string>()
 
   add(report: StallReport): void {
-    const { record, kind, causes } = report
+    const { record, kind, reasons } = report
     this.stalls++
     this.#dur += record.dur
     if (kind === 'frame') this.#slowFrames++
-    for (const { record: cause, who } of causes) this.#addTo(cause.cause, who, cause.dur, 1)
-    for (const [events, wouldHelp] of SHARPENERS)
-      if (!this.#wouldHelp.has(events) && wouldHelp(report)) this.#wouldHelp.add(events)
-    if (this.#rows.size > TOTALS_LIMITS.rows || this.#nameBytes > TOTALS_LIMITS.nameBytes)
-      this.#keepLongest(this.#rows.size >> 1)
+    for (const { cause, dur, utid, tid, upid, pid, comm } of record.causes) {
+      const who = utid === undefined ? undefined : { utid, tid: tid!, upid, pid, comm, processName: undefined }
+      this.#causes.add({ kind: cause, who, dur })
+    }
+    for (const {
+      record: { reason, resource, dur, doubtful },
+      who,
+      words,
+    } of reasons)
+      this.#reasons.add({ kind: reason, who, resource, dur, doubtfulDur: doubtful ? dur : 0, advice: words?.advice })
+    for (const event of eventsThatWouldHelp(report)) this.#wouldHelp.add(event)
   }
 
   addFrame(dur: number, slowFrom: number): void {
@@ -76,15 +131,15 @@ export class Totals {
     this.#doubtful++
   }
 
-  /** The record, and the thread of each of its causes. */
   result(
     extent: { ts: number; dur: number },
     countsFrames: boolean,
-    hasSeen: (event: string) => boolean,
-  ): [StallTotalsRecord, (Who | undefined)[]] {
-    this.#keepLongest(MAX_CAUSES)
-    const rows = this.#longestFirst()
-    const missing = [...this.#wouldHelp].filter(events => !events.some(hasSeen)).map(([first]) => first!)
+    machine: Machine,
+  ): Pick<TotalsReport, 'record' | 'threads' | 'advice' | 'isOfPhone'> {
+    const reasons = this.#reasons.result()
+    const missing = [...this.#wouldHelp].filter(event =>
+      eventAdvice(event, machine.isPhone)?.shownBy.every(one => !machine.hasSeen(one)),
+    )
     const record: StallTotalsRecord = {
       type: 'stall_totals',
       ...extent,
@@ -93,43 +148,31 @@ export class Totals {
       doubtful_stalls: this.#doubtful,
       frames: countsFrames ? this.#frames : undefined,
       slow_frames: countsFrames ? this.#slowFrames : undefined,
-      causes: rows.map(({ cause, dur, who, stalls }) => {
+      causes: this.#causes.result().map(({ kind: cause, dur, who, stalls }) => {
         const { utid, tid, upid, pid, comm } = who ?? {}
         return { cause, dur, utid, tid, upid, pid, comm, stalls: who && stalls }
       }),
+      reasons: reasons.map(row => {
+        const { kind: reason, dur, who, resource, stalls, doubtfulDur } = row
+        const { utid, tid, comm } = who ?? {}
+        return {
+          reason,
+          dur,
+          utid,
+          tid,
+          comm,
+          resource,
+          doubtful: doubtfulDur > dur / 2 || undefined,
+          stalls: stalls || undefined,
+        }
+      }),
       missing_events: missing.length > 0 ? missing : undefined,
     }
-    return [record, rows.map(({ who }) => who)]
-  }
-
-  #addTo(cause: CauseKind, who: Who | undefined, dur: number, stalls: number): void {
-    // What is unknown is nobody's fault.
-    if (cause === 'unknown') who = undefined
-    const key = causeKey(cause, who)
-    let row = this.#rows.get(key)
-    if (!row) this.#rows.set(key, (row = { cause, who: undefined, dur: 0, stalls: 0 }))
-    this.#nameBytes += bytesOf(who) - bytesOf(row.who)
-    row.who = who
-    row.dur += dur
-    row.stalls += stalls
-  }
-
-  #longestFirst(): Row[] {
-    return [...this.#rows.values()].sort((a, b) => b.dur - a.dur)
-  }
-
-  /** The other rows lose their thread. */
-  #keepLongest(count: number): void {
-    for (const { cause, who, dur } of this.#longestFirst()
-      .filter(row => row.who)
-      .slice(count)) {
-      this.#rows.delete(causeKey(cause, who))
-      this.#nameBytes -= bytesOf(who)
-      this.#addTo(cause, undefined, dur, 0)
+    return {
+      record,
+      threads: reasons.map(({ who }) => who),
+      advice: reasons.map(({ advice }) => advice),
+      isOfPhone: machine.isPhone,
     }
   }
-}
-
-function bytesOf(who: Who | undefined): number {
-  return (who?.comm?.length ?? 0) + (who?.processName?.length ?? 0)
 }

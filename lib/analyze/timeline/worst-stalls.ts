@@ -83,12 +83,12 @@ function longestSteps(path: readonly PathStep[], count: number): readonly PathSt
 }
 
 function pageStallOf(report: StallReport, path: readonly PathStep[]): PageStall {
-  const { record, who, causes } = report
+  const { record, who, reasons } = report
   const lines = causeLines(report, CAUSES_SHOWN)
   const named = [
     who,
-    ...causes.flatMap(cause =>
-      [...cause.hops.map(hop => hop.waker), cause.kept?.who, cause.who].filter(named => named !== undefined),
+    ...reasons.flatMap(reason =>
+      [...reason.hops.map(hop => hop.waker), reason.subject, reason.who].filter(named => named !== undefined),
     ),
   ]
   return {

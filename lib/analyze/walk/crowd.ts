@@ -4,7 +4,7 @@ import { elapsed } from '../../model/time.js'
 import type { Digest, Past, Total } from './digest.js'
 import type { Run } from './history.js'
 
-/** A wait behind more runs than this is in a crowd. A thread then stands out if it has one such part of the time. */
+/** A wait behind more runs than this is in a crowd. Only a thread that ran for 1/64 of such a wait or more is then named. */
 export const CROWD = 64
 /** Behind more runs than this, it is not worked out which slices they were in. */
 const MAX_DETAILED = 2048
@@ -38,7 +38,7 @@ export function thinOut(runs: Past<Run>, first: number, last: number): ThinnedRu
     else {
       const total = totals.get(run)
       if (total) total.dur += dur
-      else totals.set(run, { value: run, extra: runs.extra(index), dur })
+      else totals.set(run, { value: run, prio: runs.number(index), dur })
     }
   }
   runTimes.fill(0)

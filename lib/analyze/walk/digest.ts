@@ -3,9 +3,9 @@ import { elapsed } from '../../model/time.js'
 import { Timeline } from './timeline.js'
 
 export interface Total<Value> {
-  /** The first of the values that were added up, with its extra number. */
+  /** The first of the values that were added up, with the priority that it had. */
   readonly value: Value
-  readonly extra: number
+  readonly prio: number
   dur: number
 }
 
@@ -39,19 +39,19 @@ function digestOf<Value>(
 ): Digest<Value> {
   const byKey = new Map<unknown, Total<Value>>()
   let smallDur = 0
-  function add(value: Value, extra: number, dur: number): void {
+  function add(value: Value, prio: number, dur: number): void {
     const key = keyOf(value)
     const total = byKey.get(key)
     if (total) total.dur += dur
-    else if (key !== undefined) byKey.set(key, { value, extra, dur })
+    else if (key !== undefined) byKey.set(key, { value, prio, dur })
   }
 
   for (let index = first; index < last; index++) {
     const value = past.value(index)
     if (value instanceof Digest) {
       smallDur += value.smallDur
-      for (const total of value.totals) add(total.value, total.extra, total.dur)
-    } else add(value, past.extra(index), elapsed(Math.max(from, past.start(index)), Math.min(to, past.end(index))))
+      for (const total of value.totals) add(total.value, total.prio, total.dur)
+    } else add(value, past.number(index), elapsed(Math.max(from, past.start(index)), Math.min(to, past.end(index))))
   }
   const totals: Total<Value>[] = []
   for (const total of byKey.values()) {
@@ -96,7 +96,7 @@ export function condense<Value>(past: Past<Value>, keyOf: KeyOf<Value>, borders:
       while (last < past.length && isShortIn(past, last, borders[cell]!, borders[cell + 1]!)) last++
     }
     if (last - first < 2) {
-      result.add(start, past.end(first), past.extra(first), past.value(first))
+      result.add(start, past.end(first), past.number(first), past.value(first))
       first++
       continue
     }

@@ -3,7 +3,7 @@ import type { Context } from '../../model/events.js'
 import type { Incomplete, StateClass, ThreadStateRecord } from '../../model/records.js'
 import type { Queueing, ThreadView, TraceView, WakeView } from '../../track/view.js'
 
-type Wakers = Pick<WakeView, 'waker' | 'softirqThread'>
+type Wakers = Pick<WakeView, 'waker' | 'softirqThread' | 'packetSender'>
 type Copied = 'state' | 'state_class' | 'incomplete' | 'blocked_function' | 'kernel_stack' | 'io_id'
 
 export const RUNNING = { state: 'Running', state_class: 'running' } as const
@@ -22,7 +22,7 @@ export class SpanFacts {
   waker_irq: string | undefined = undefined
   /** The thread whose work ended the wait. */
   waker: ThreadView | undefined = undefined
-  /** Whether that is a thread that ran a softirq. It was only of use from when it was last woken. */
+  /** Whether that is a thread that ran a softirq. It is followed only as far back as its own last wake. */
   isSoftirqThread: boolean = false
   /** Where it ran, or the one CPU on which it was queued. */
   cpu: number | undefined = undefined
@@ -49,7 +49,7 @@ export class Facts {
   readonly #shared = new Map<string, SpanFacts[]>()
 
   of(record: ThreadStateRecord, wake: Wakers | undefined, queueing: Queueing | undefined): SpanFacts {
-    if (isWait(record)) return waitFacts(record, wake?.waker, wake?.softirqThread)
+    if (isWait(record)) return waitFacts(record, wake?.waker ?? wake?.packetSender, wake?.softirqThread)
     const isRun = record.state_class === 'running'
     const cpu = isRun ? record.cpu : queueing ? undefined : record.queued_cpu
     if (cpu !== undefined && !record.incomplete && !record.kernel_stack) return this.onCpu(record, cpu)
@@ -83,7 +83,15 @@ function waitFacts(record: ThreadStateRecord, waker: ThreadView | undefined, hos
 export function pendingWake(view: TraceView, thread: ThreadView): WakeView {
   const call = view.activitiesOf(thread).at(-1)
   const waker = call?.category === 'binder' ? call.server : undefined
-  return view.wakeOf(thread) ?? { ts: view.now, wakingTs: undefined, waker, softirqThread: undefined }
+  return (
+    view.wakeOf(thread) ?? {
+      ts: view.now,
+      wakingTs: undefined,
+      waker,
+      softirqThread: undefined,
+      packetSender: undefined,
+    }
+  )
 }
 
 const RECENT_WAITS = 4

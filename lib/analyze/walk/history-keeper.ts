@@ -16,6 +16,9 @@ export abstract class HistoryKeeper implements TrackListener {
   start(view: TraceView): TrackListener {
     this.view = view
     this.history = new History(view, this.#limits)
+    view.listenTo({
+      signal_generate: ({ ts, args }, _cpu, sender) => sender && this.history.kills.add(ts, sender, args.sig, args.pid),
+    })
     return this
   }
 

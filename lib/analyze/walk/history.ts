@@ -9,11 +9,13 @@ import { amended, digestKey, Facts, isWait, shared } from './facts.js'
 import type { SpanFacts } from './facts.js'
 import { pushed, stackOf } from './frames.js'
 import type { Frame, Stack } from './frames.js'
+import { IntervalStore } from './intervals.js'
+import { Kills } from './kills.js'
 import { Requests } from './requests.js'
 import { Timeline } from './timeline.js'
 
 export class ThreadPast {
-  /** The extra number is a wait's `waking_ts`, and the priority of any other span. */
+  /** Each one's number is a wait's `waking_ts`, and the priority of any other span. */
   readonly spans: Past<SpanFacts> = new Timeline()
   /** Time outside all slices is left out. */
   readonly stacks: Past<Frame> = new Timeline()
@@ -36,7 +38,7 @@ export class ThreadPast {
   }
 }
 
-/** The thread that had a CPU, idle included, or undefined where events were lost. The extra number is its priority. */
+/** The thread that had a CPU, idle included, or undefined where events were lost. A run's number is its priority. */
 export type Run = ThreadView | undefined
 
 const runKey = (thread: Run): unknown => thread
@@ -56,6 +58,9 @@ export class History {
   holeEnd: number = -Infinity
   readonly facts: Facts = new Facts()
   readonly requests: Requests = new Requests()
+  readonly kills: Kills = new Kills()
+  /** What the reasons of stalls keep. It is pruned with the rest, under a cap of its own. */
+  readonly evidence: IntervalStore
   readonly #limits: HistoryLimits
   readonly #threads = new Map<ThreadView, ThreadPast>()
   readonly #cpus = new Map<number, Past<Run>>()
@@ -69,11 +74,14 @@ export class History {
   constructor(view: TraceView, limits: HistoryLimits) {
     this.view = view
     this.#limits = limits
+    this.evidence = new IntervalStore(2 * limits.entries)
     this.#pruneAtEntries = Math.min(MIN_GROWTH, limits.entries)
   }
 
   get needsPruning(): boolean {
-    return this.#entries >= this.#pruneAtEntries || this.#nameBytes >= this.#limits.nameBytes
+    return (
+      this.#entries >= this.#pruneAtEntries || this.#nameBytes >= this.#limits.nameBytes || this.evidence.needsPruning
+    )
   }
 
   thread(thread: ThreadView): ThreadPast | undefined {
@@ -82,6 +90,26 @@ export class History {
 
   runsOn(cpu: number): Past<Run> | undefined {
     return this.#cpus.get(cpu)
+  }
+
+  /** The run that had the CPU at `ts`, if the history still has that run itself. One that is open ends at Infinity. */
+  runAt(cpu: number, ts: number): { thread: ThreadView; start: number; end: number } | undefined {
+    const open = this.view?.cpu(cpu)
+    if (open?.thread && open.since <= ts) return { thread: open.thread, start: open.since, end: Infinity }
+    const runs = this.#cpus.get(cpu)
+    const thread = runs?.at(ts)
+    if (!runs || !thread || thread instanceof Digest) return undefined
+    const index = runs.firstAfter(ts)
+    return { thread, start: runs.start(index), end: runs.end(index) }
+  }
+
+  /** A CPU that idled without a break for this share of the time. */
+  cpuIdleDuring(from: number, to: number, share: number): number | undefined {
+    for (const cpu of this.#cpus.keys()) {
+      const run = this.runAt(cpu, (from + to) / 2)
+      if (run?.thread.utid === 0 && Math.min(to, run.end) - Math.max(from, run.start) >= share * (to - from)) return cpu
+    }
+    return undefined
   }
 
   /** When the thread last left a CPU, if its last span tells. */
@@ -103,9 +131,9 @@ export class History {
     if (record.dur === 0) return
     const past = this.#pastOf(thread)
     const { state_class } = record
-    const extra = state_class === 'running' ? past.prio : state_class === 'runnable' ? record.prio : record.waking_ts
+    const number = state_class === 'running' ? past.prio : state_class === 'runnable' ? record.prio : record.waking_ts
     const facts = this.facts.of(record, wake, queueing)
-    past.spans.add(record.ts, end, extra ?? NaN, isWait(record) ? shared(facts, past.recentWaits) : facts)
+    past.spans.add(record.ts, end, number ?? NaN, isWait(record) ? shared(facts, past.recentWaits) : facts)
     this.#entries++
   }
 
@@ -163,6 +191,7 @@ export class History {
       if (spans.length === 0 && stacks.length === 0 && !stack) this.#threads.delete(thread)
     for (const timeline of this.#timelines()) timeline.trim()
     this.#dropUpTo(needed)
+    this.evidence.prune(needed)
 
     const { entries, nameBytes } = this.#limits
     const isTooLarge = (): boolean => this.#entries > 0.75 * entries || this.#nameBytes > 0.75 * nameBytes

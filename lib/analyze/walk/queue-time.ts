@@ -72,7 +72,7 @@ export class QueueTime {
 
   #pastRun(link: Link, cpu: number, runs: Past<Run>, index: number, from: number, to: number): void {
     const run = runs.value(index)
-    if (!(run instanceof Digest)) return this.#run(link, cpu, run, runs.extra(index), from, to)
+    if (!(run instanceof Digest)) return this.#run(link, cpu, run, runs.number(index), from, to)
     this.#cpuDigest(link, cpu, run, elapsed(runs.start(index), runs.end(index)) - elapsed(from, to), from, to)
   }
 
@@ -107,7 +107,7 @@ export class QueueTime {
   }
 
   #runTotal(link: Link, cpu: number, total: Total<Run>, outside: number, from: number, to: number): number {
-    const { value: thread, extra: prio, dur } = total
+    const { value: thread, prio, dur } = total
     if (!thread || thread === link.thread) return 0
     if (thread.utid === 0) return this.#maker.addTotal(link, from, to, dur - outside, 'idle', cpu)
     const runner = chained(thread, this.#history.facts.onCpu(RUNNING, cpu), prio, undefined, link)

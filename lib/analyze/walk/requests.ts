@@ -16,10 +16,19 @@ export class Requests {
     this.#byId[request.io_id % REQUESTS_KEPT] = request
   }
 
+  get isEmpty(): boolean {
+    return this.#byId.length === 0
+  }
+
+  get(id: number | undefined): RecordOfType<'io'> | undefined {
+    const request = id === undefined ? undefined : this.#byId[id % REQUESTS_KEPT]
+    return request?.io_id === id ? request : undefined
+  }
+
   /** "254,0 WS 64 KiB" */
   label(id: number | undefined): string | undefined {
-    const request = id === undefined ? undefined : this.#byId[id % REQUESTS_KEPT]
-    if (!request || request.io_id !== id) return undefined
+    const request = this.get(id)
+    if (!request) return undefined
     const { device, rwbs, bytes } = request
     const [size, unit] = SIZES.find(([size]) => bytes % size === 0)!
     return `${device} ${rwbs}${bytes > 0 ? ` ${bytes / size} ${unit}` : ''}`

@@ -7,6 +7,13 @@ import type { SpanFacts } from './facts.js'
 import type { Stack } from './frames.js'
 import type { History } from './history.js'
 
+export interface Extent {
+  readonly start: number
+  readonly end: number
+}
+
+const NO_EXTENT: Extent = { start: NaN, end: NaN }
+
 /** One thread in a chain of waits, in one span. */
 export interface Link {
   readonly thread: ThreadView
@@ -16,6 +23,9 @@ export interface Link {
   readonly prio: number
   /** Its stack at the start, which is its stack throughout unless it runs. */
   readonly stack: Stack
+  /** The whole span, of which the walk may use only a part. They are NaN for a thread in the way, and for totals. */
+  readonly since: number
+  readonly until: number
   readonly depth: number
   readonly waiter: Link | undefined
   /** The first link of the chain, unless this is it. */
@@ -45,9 +55,16 @@ export class SegmentMaker {
     this.#history = history
   }
 
-  link(thread: ThreadView, facts: SpanFacts | undefined, prio: number, ts: number, waiter: Link | undefined): Link {
+  link(
+    thread: ThreadView,
+    facts: SpanFacts | undefined,
+    prio: number,
+    ts: number,
+    waiter: Link | undefined,
+    span?: Extent,
+  ): Link {
     const stack = this.#history.thread(thread)?.stackAt(ts)
-    return chained(thread, facts, prio, stack instanceof Digest ? undefined : stack, waiter)
+    return chained(thread, facts, prio, stack instanceof Digest ? undefined : stack, waiter, span)
   }
 
   /** Splits where the thread's stack changes. */
@@ -100,6 +117,8 @@ export function chained(
   prio: number,
   stack: Stack,
   waiter: Link | undefined,
+  { start: since, end: until }: Extent = NO_EXTENT,
 ): Link {
-  return { thread, facts, prio, stack, depth: waiter ? waiter.depth + 1 : 0, waiter, root: waiter?.root ?? waiter }
+  const depth = waiter ? waiter.depth + 1 : 0
+  return { thread, facts, prio, stack, since, until, depth, waiter, root: waiter?.root ?? waiter }
 }

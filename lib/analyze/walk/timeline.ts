@@ -2,7 +2,7 @@ const NO_NUMBERS = new Float64Array(0)
 const MIN_CAPACITY = 4
 
 /**
- * Intervals that do not overlap, in order of time, each with a value and one extra number. They are kept in columns
+ * Intervals that do not overlap, in order of time, each with a value and a number of the caller's choice. They are kept in columns
  * that are used again and again. Objects would outlive the young generation, and the collector would copy every one.
  */
 export class Timeline<Value> {
@@ -10,12 +10,12 @@ export class Timeline<Value> {
   #numbers: Float64Array = NO_NUMBERS
   #values: (Value | undefined)[] = []
 
-  add(start: number, end: number, extra: number, value: Value): void {
+  add(start: number, end: number, number: number, value: Value): void {
     const index = this.length++
     if (3 * index === this.#numbers.length) this.#resize(2 * index + MIN_CAPACITY, index)
     this.#numbers[3 * index] = start
     this.#numbers[3 * index + 1] = end
-    this.#numbers[3 * index + 2] = extra
+    this.#numbers[3 * index + 2] = number
     this.#values[index] = value
   }
 
@@ -28,7 +28,7 @@ export class Timeline<Value> {
   }
 
   /** NaN where there is none. */
-  extra(index: number): number {
+  number(index: number): number {
     return this.#numbers[3 * index + 2]!
   }
 

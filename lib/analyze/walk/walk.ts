@@ -25,8 +25,10 @@ export interface WalkOptions {
 /** One whole span of a thread, of which a visit may want only a part. */
 interface Span {
   readonly facts: SpanFacts
-  /** For a wait, the time of its waking. For any other span, the priority. NaN if unknown. */
-  readonly extra: number
+  /** NaN for a wait, and if it is unknown. */
+  readonly prio: number
+  /** Only a wait has one. Otherwise NaN. */
+  readonly wakingTs: number
   readonly start: number
   readonly end: number
 }
@@ -88,7 +90,7 @@ class Walk {
         const outside = elapsed(spans.start(index), spans.end(index)) - elapsed(start, at)
         this.#threadDigest(thread, facts, outside, start, at, waiter)
       } else {
-        const span = { facts, extra: spans.extra(index), start: spans.start(index), end: spans.end(index) }
+        const span = spanOf(facts, spans.number(index), spans.start(index), spans.end(index))
         yield this.#span(thread, span, start, at, waiter)
       }
     }
@@ -106,19 +108,19 @@ class Walk {
     if (!view) return undefined
     const { since: start, runningOn } = thread
     const end = view.now
-    if (runningOn) return { facts: facts.onCpu(RUNNING, runningOn.id), extra: runningOn.prio, start, end }
+    if (runningOn) return spanOf(facts.onCpu(RUNNING, runningOn.id), runningOn.prio, start, end)
     const record = view.openSpanOf(thread)
     if (!record) return undefined
     if (!isWait(record))
-      return { facts: facts.of(record, undefined, view.queueingOf(thread)), extra: record.prio ?? NaN, start, end }
+      return spanOf(facts.of(record, undefined, view.queueingOf(thread)), record.prio ?? NaN, start, end)
     const wake = pendingWake(view, thread)
-    return { facts: facts.of(record, wake, undefined), extra: wake.wakingTs ?? NaN, start, end }
+    return spanOf(facts.of(record, wake, undefined), wake.wakingTs ?? NaN, start, end)
   }
 
   /** Charges the part of a span from `from` to `to` at once, or returns the visit that will. */
   #span(thread: ThreadView, span: Span, from: number, to: number, waiter: Link | undefined): Visit | undefined {
-    const { facts, extra } = span
-    const link = this.#maker.link(thread, facts, isWait(facts) ? NaN : extra, from, waiter)
+    const { facts, prio, wakingTs } = span
+    const link = this.#maker.link(thread, facts, prio, from, waiter, span)
     if (facts.incomplete === 'lost') {
       const { holeEnd } = this.#history
       const sureFrom = facts.endedAsUsual && holeEnd > span.start ? Math.min(Math.max(from, holeEnd), to) : to
@@ -126,7 +128,7 @@ class Walk {
       from = sureFrom
     }
     if (from >= to) return undefined
-    if (isWait(facts)) return this.#wait(link, facts, extra < span.end ? extra : span.end, from, to)
+    if (isWait(facts)) return this.#wait(link, facts, wakingTs < span.end ? wakingTs : span.end, from, to)
     if (facts.state_class === 'running') this.#maker.charge(link, from, to, 'running')
     else if (!this.#options.followCpu) this.#maker.charge(link, from, to, 'unknown')
     else this.#queueTime.charge(link, facts, from, to)
@@ -135,7 +137,8 @@ class Walk {
 
   *#wait(link: Link, { waker, isSoftirqThread }: SpanFacts, wakingTs: number, from: number, to: number): Visit {
     const wokenAt = Math.min(Math.max(from, wakingTs), to)
-    let followFrom = waker && !this.#options.self && !this.#chain.has(waker) ? from : wokenAt
+    const isFollowed = waker && !this.#options.self && !this.#chain.has(waker)
+    let followFrom = isFollowed && !this.#history.kills.signalOf(link.thread, waker, wakingTs) ? from : wokenAt
     // The softirq thread's work counts back from the waking itself, which may lie past `to`.
     if (isSoftirqThread) followFrom = Math.min(this.#awakeSince(waker!, followFrom, wakingTs), wokenAt)
     this.#maker.charge(link, from, followFrom, 'waiting')
@@ -169,12 +172,12 @@ class Walk {
     waiter: Link | undefined,
   ): void {
     let left = elapsed(from, to)
-    for (const { value: facts, extra, dur } of this.#options.allowsTotals ? digest.totals : []) {
+    for (const { value: facts, prio, dur } of this.#options.allowsTotals ? digest.totals : []) {
       const sure = dur - outside
       const link = chained(
         thread,
         facts.io_id === undefined ? facts : facts.with({ io_id: undefined }),
-        isWait(facts) ? NaN : extra,
+        isWait(facts) ? NaN : prio,
         undefined,
         waiter,
       )
@@ -225,6 +228,13 @@ class Walk {
     const link = waiter ?? this.#maker.link(thread, undefined, NaN, from, undefined)
     this.#maker.charge(link, from, to, waiter && !missing ? 'waiting' : 'unknown', undefined, missing)
   }
+}
+
+/** The history keeps one number for each span: the time of a wait's waking, or the priority of any other span. */
+function spanOf(facts: SpanFacts, number: number, start: number, end: number): Span {
+  return isWait(facts)
+    ? { facts, prio: NaN, wakingTs: number, start, end }
+    : { facts, prio: number, wakingTs: NaN, start, end }
 }
 
 function step(visits: Visit[]): void {

@@ -32,6 +32,7 @@ export const EXPLAIN_OPTIONS = {
     pid: ids('process ids, comma-separated', 'p'),
     comm: pattern('a regular expression for thread names'),
     process: pattern('a regular expression for process names'),
+    cgroup: pattern('a regular expression for cgroup paths'),
   }),
   ...TRACKING_OPTIONS,
   ...RUN_OPTIONS,

@@ -13,6 +13,7 @@ export const PATH_OPTIONS = {
     pid: ids('process ids, comma-separated', 'p'),
     comm: pattern('a regular expression for thread names'),
     process: pattern('a regular expression for process names'),
+    cgroup: pattern('a regular expression for cgroup paths'),
   }),
   ...group('Path:', {
     format: choice(PATH_FORMATS, 'ndjson (default), text, folded or pprof'),

@@ -39,6 +39,8 @@ export const RECORD_FILTERS = group(FILTERS, {
     type => RECORD_TYPES.includes(type as RecordType),
   ),
   ...COMMON_FILTERS,
+  /** A pattern for the paths of cgroups. */
+  cgroup: pattern('a regular expression for cgroup paths'),
   /** A pattern for the names of slices, counters, instants and interrupts. */
   name: pattern('a regular expression for the names of slices, counters, instants and interrupts'),
   /** States, such as `R+`, and classes, such as `runnable`. */

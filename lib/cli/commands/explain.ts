@@ -1,4 +1,4 @@
-import { recordOfItem, SMALLEST_SHARE } from '../../analyze/stalls/report.js'
+import { recordOfItem } from '../../analyze/stalls/report.js'
 import type { StallItem } from '../../analyze/stalls/report.js'
 import { EXPLAIN_OPTIONS } from '../../api/options/explain.js'
 import { count, duration, group, onSwitch, text } from '../../api/options/kinds.js'
@@ -39,9 +39,7 @@ export const explain = defineCommand({
       : await textFormat({ top, width: session.output.columns, timeOfDay: live && (ts => live.timeOfDay(ts)) })
     const pipeline = new Pipeline(settings)
     const { warnings } = pipeline
-    const tracking = pipeline.track(
-      new StallAnalysis({ ...settings, detailedShare: json ? 0 : SMALLEST_SHARE }, warnings),
-    )
+    const tracking = pipeline.track(new StallAnalysis({ ...settings, outlinesCauses: !json }, warnings))
     const input = await session.openInput()
     if (folder === undefined) return pipeline.run(input, tracking, format)
 

@@ -2,6 +2,7 @@
 import { BINDER_EVENTS } from './binder.js'
 import { BLOCK_EVENTS } from './block.js'
 import { FRAME_TIMELINE_EVENTS } from './frame-timeline.js'
+import { EVIDENCE_EVENTS, QUOTA_PROBES, quotaProbeOf } from './evidence.js'
 import { FUNCTION_GRAPH_EVENTS } from './function-graph.js'
 import { IRQ_EVENTS, VECTOR_EVENTS } from './irq.js'
 import { DRIVER_MARKER, isMarkerWriter, MARKER, PRINTED_MARKER, PRINTK_MARKER, TRACEPOINT_MARKER } from './markers.js'
@@ -30,10 +31,11 @@ const LATER_SPECS = {
   ...STACK_EVENTS,
   ...SYSCALL_EVENTS,
   ...FUNCTION_GRAPH_EVENTS,
+  ...EVIDENCE_EVENTS,
   ...FRAME_TIMELINE_EVENTS,
 }
 
-type Specs = typeof FIRST_SPECS & typeof LATER_SPECS
+type Specs = typeof FIRST_SPECS & typeof LATER_SPECS & typeof QUOTA_PROBES
 
 export type KernelEventName = keyof typeof FIRST_SPECS
 export type FieldEventName = keyof typeof LATER_SPECS
@@ -66,6 +68,8 @@ const laterKinds = new Map([
   ['bputs', markerKind(PRINTK_MARKER)],
 ])
 
+const probeKinds = new Map(kindsOf(QUOTA_PROBES))
+
 /** An event that has no parser of its own is a marker if its payload reads as one. */
 export const MAYBE_MARKER: EventKind = markerKind(TRACEPOINT_MARKER)
 const DRIVER_MARKER_KIND = markerKind(DRIVER_MARKER)
@@ -78,8 +82,10 @@ export function findEventKind(printedName: string): EventKind | undefined {
   return firstKinds.get(printedName.startsWith('tracing_mark_write+') ? 'tracing_mark_write' : printedName)
 }
 
-/** The kind of an event that is written as `other`. */
-export function findOtherKind(printedName: string): EventKind {
+/** The kind of an event that is written as `other`. A kprobe is known only by its payload. */
+export function findOtherKind(printedName: string, payload: string = ''): EventKind {
+  const probe = quotaProbeOf(payload)
+  if (probe) return probeKinds.get(probe)!
   return laterKinds.get(withWildcard(printedName)) ?? (isMarkerWriter(printedName) ? DRIVER_MARKER_KIND : MAYBE_MARKER)
 }
 

@@ -104,6 +104,12 @@ export class Block implements FamilyTracker {
     if (id !== undefined) wake.notes = { ...wake.notes, io_id: id }
   }
 
+  busySince(device: string): number | undefined {
+    for (const { record } of this.#open.values())
+      if (record.device === device && record.ts >= this.#trace.holeEnd) return record.ts
+    return undefined
+  }
+
   endCpu(cpu: Cpu): void {
     this.#wakes.endRun(cpu)
   }

@@ -28,6 +28,7 @@ const IRQ = defineRecord('irq', 'One run of an interrupt handler.', {
 
 /** The kernel has ten softirqs. */
 const MAX_SOFTIRQS = 32
+const NET_RX = 3
 /** HarmonyOS runs a device's handler in a thread of this name, between the interrupt's entry and exit events. */
 const HANDLER_THREAD = /^udk-irq-\d/
 
@@ -36,6 +37,10 @@ class CpuIrqs {
   softirqTid: number | undefined = undefined
   /** The handler thread that the open hardirq has gone on in. */
   handlerTid: number | undefined = undefined
+  /** The thread that alone has raised NET_RX since it last ran, outside any interrupt: it has sent over loopback or a veth. */
+  nextSender: Thread | undefined = undefined
+  /** The same for the softirq that is open. */
+  sender: Thread | undefined = undefined
   readonly raisedAt: (number | undefined)[] = []
 }
 
@@ -61,7 +66,7 @@ export class Irqs implements FamilyTracker {
   readonly onCpu: CpuHandlers = {
     irq_handler_entry: (event, cpu) => this.#onHardirqEntry(event, cpu),
     irq_handler_exit: (event, cpu) => this.#onHardirqExit(event, cpu),
-    softirq_raise: (event, cpu) => this.#onRaise(event, cpu),
+    softirq_raise: (event, cpu, actor) => this.#onRaise(event, cpu, actor),
     softirq_entry: (event, cpu, actor) => this.#onSoftirqEntry(event, cpu, actor),
     softirq_exit: (event, cpu) => this.#onSoftirqExit(event, cpu),
     ipi_entry: (event, cpu) => this.#onIpiEntry(event, cpu),
@@ -82,6 +87,7 @@ export class Irqs implements FamilyTracker {
     const handler = cpu.irqs.length > 0 && handlerAround(cpu.irqs, this.#cpus.of(cpu), wake.context, actor)
     if (!handler) return
     wake.irq = handler.name
+    if (handler.category === 'softirq') wake.packetSender = this.#cpus.of(cpu).sender
     wake.context ??= handler.category === 'softirq' ? 'softirq' : 'hardirq'
   }
 
@@ -115,8 +121,16 @@ export class Irqs implements FamilyTracker {
   }
 
   /** A softirq that is raised twice before it runs has waited since the first time. */
-  #onRaise({ ts, args }: KernelEvent<'softirq_raise'>, cpu: Cpu): void {
-    if (args.vec < MAX_SOFTIRQS) this.#cpus.of(cpu).raisedAt[args.vec] ??= ts
+  #onRaise({ ts, context, args: { vec } }: KernelEvent<'softirq_raise'>, cpu: Cpu, actor: Thread | undefined): void {
+    if (vec >= MAX_SOFTIRQS) return
+    const irqs = this.#cpus.of(cpu)
+    if (vec === NET_RX) {
+      // Without flags, an interrupt that has no events cannot be told from the thread. Forwarding raises it anew in itself.
+      const isInSoftirq = context === 'softirq' && cpu.irqs.at(-1)?.category === 'softirq'
+      const sender = context === 'task' && actor?.utid !== 0 ? actor : isInSoftirq ? irqs.sender : undefined
+      irqs.nextSender = irqs.raisedAt[vec] === undefined || irqs.nextSender === sender ? sender : undefined
+    }
+    irqs.raisedAt[vec] ??= ts
   }
 
   #onSoftirqEntry({ ts, args }: KernelEvent<'softirq_entry'>, cpu: Cpu, actor: Thread | undefined): void {
@@ -128,6 +142,7 @@ export class Irqs implements FamilyTracker {
     const record = this.#enter(cpu, ts, 'softirq', keptName(args.action) ?? String(args.vec))
     record.vec = args.vec
     irqs.softirqTid = actor?.tid
+    irqs.sender = args.vec === NET_RX && raisedAt[NET_RX] !== undefined ? irqs.nextSender : undefined
     if (args.vec >= MAX_SOFTIRQS) return
     record.raise_ts = raisedAt[args.vec]
     raisedAt[args.vec] = undefined

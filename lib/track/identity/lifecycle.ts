@@ -6,10 +6,13 @@ import type { CpuHandlers, FamilyTracker, ThreadHandlers } from '../family.js'
 import { Evidence } from '../model.js'
 import type { Cpu, IdentityThread, Thread } from '../model.js'
 import { RUNNING } from '../sched/states.js'
+import { Cgroups } from './cgroups.js'
 import type { Threads } from './threads.js'
 
 const CLONE_PARENT = 0x8000
 const CLONE_THREAD = 0x10000
+/** It lies past the 32 bits that `&` can test. */
+const CLONE_INTO_CGROUP = 2 ** 33
 
 export class Lifecycle implements FamilyTracker {
   static readonly tracepoints = {
@@ -21,10 +24,12 @@ export class Lifecycle implements FamilyTracker {
 
   readonly #trace: TraceState
   readonly #threads: Threads
+  readonly #cgroups: Cgroups
 
   constructor(trace: TraceState, threads: Threads) {
     this.#trace = trace
     this.#threads = threads
+    this.#cgroups = new Cgroups(threads)
   }
 
   readonly onCpu: CpuHandlers = {
@@ -34,6 +39,7 @@ export class Lifecycle implements FamilyTracker {
     sched_process_fork: (event, cpu) => this.#onFork(event, cpu),
     sched_process_exec: (event, cpu) => this.#onExec(event, cpu),
     sched_process_exit: (event, cpu) => this.#onExit(event, cpu),
+    cgroup_attach_task: (event, cpu) => this.#cgroups.onAttach(event, cpu),
     sched_process_free: event => this.#onFree(event),
   }
 
@@ -49,6 +55,7 @@ export class Lifecycle implements FamilyTracker {
     const child: IdentityThread | undefined = this.#createChild(args.pid, args.comm, creator, ts)
     if (!child) return
     child.awaitsFork = true
+    if (creator && Math.floor(args.clone_flags / CLONE_INTO_CGROUP) % 2 === 0) this.#cgroups.inherit(child, creator)
     const { processes } = this.#threads
     if (!(args.clone_flags & CLONE_THREAD))
       processes.startProcess(child, creator, (args.clone_flags & CLONE_PARENT) !== 0, ts)
@@ -60,8 +67,9 @@ export class Lifecycle implements FamilyTracker {
     const creator = this.#threads.at(args.pid, ts, cpu)
     this.#threads.nameFromPayload(creator, args.comm)
     const known: IdentityThread | undefined = this.#threads.live(args.child_pid)
-    if (known?.awaitsFork) known.awaitsFork = false
-    else this.#createChild(args.child_pid, args.child_comm, creator, ts)
+    if (known?.awaitsFork) return void (known.awaitsFork = false)
+    const child = this.#createChild(args.child_pid, args.child_comm, creator, ts)
+    if (child) this.#cgroups.inherit(child, creator)
   }
 
   /** `sched_wakeup_new` for a thread that has a past shows that its tid has a new owner. */

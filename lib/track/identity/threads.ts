@@ -231,7 +231,19 @@ export class Threads {
   }
 
   #write(thread: Thread, ts: number, final: boolean, endTs: number | undefined): void {
-    const { utid, tid, upid, pid, comm, startTs } = thread
-    this.#trace.write({ type: 'thread', ts, utid, tid, upid, pid, comm, start_ts: startTs, end_ts: endTs, final })
+    const { utid, tid, upid, pid, comm, cgroup, startTs } = thread
+    this.#trace.write({
+      type: 'thread',
+      ts,
+      utid,
+      tid,
+      upid,
+      pid,
+      comm,
+      cgroup,
+      start_ts: startTs,
+      end_ts: endTs,
+      final,
+    })
   }
 }

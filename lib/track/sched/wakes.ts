@@ -115,6 +115,7 @@ export class Wakes implements FamilyTracker {
         context: undefined,
         irq: undefined,
         softirqThread: undefined,
+        packetSender: undefined,
         notes: undefined,
       }
     else wake = waking
@@ -182,6 +183,7 @@ export class Wakes implements FamilyTracker {
       context,
       irq: undefined,
       softirqThread: undefined,
+      packetSender: undefined,
       notes: undefined,
     }
     for (let at = 0; at < this.describers.length; at++) this.describers[at]!.describeWake(wake, cpu, actor, target)

@@ -57,6 +57,12 @@ const MAX_TASK_BYTES = 80
 /** Keeps a whole prefix within what `parsePrefix` looks at. */
 const MAX_PREFIX_BYTES = 160
 /** Keeps the nanoseconds within an i64. */
+const OPEN_PAREN: u8 = 0x28
+const CLOSE_PAREN: u8 = 0x29
+/** "(thr", "(unt" and "s_rq", as little-endian numbers. */
+const BYTES_THR: u32 = 0x72687428
+const BYTES_UNT: u32 = 0x746e7528
+const BYTES_S_RQ: u32 = 0x71725f73
 const MAX_SECONDS: u64 = 9_000_000_000
 /** "[001] " */
 const CPU_BYTES = 6
@@ -147,11 +153,21 @@ function readBody(row: i32, start: i32, end: i32): i32 {
   set(row, ROW_PAYLOAD_ID, NO_ID)
   set(row, ROW_PAYLOAD_START, at)
   set(row, ROW_PAYLOAD_END, end)
-  if (treatment & ONLY_MARKERS && byteAt(at + 1) !== BAR) return end
+  if (treatment & ONLY_MARKERS && byteAt(at + 1) !== BAR) return mayBeQuotaProbe(at, end) ? UNUSUAL : end
   const payload = entryOf(PAYLOAD_MEMO, treatment >> PARSER_SHIFT, at, end)
   if (answerOf(payload) === NO_ANSWER) setAnswer(payload, learnPayload(idOf(payload), at, end, idOf(name)))
   set(row, ROW_PAYLOAD_ID, idOf(payload))
   return answerOf(payload) === 0 && treatment & NEEDS_PAYLOAD ? UNUSUAL : end
+}
+
+/**
+ * A kprobe can have any name, so the ordinary parser must look at its function. This is a quick test for
+ * "(throttle_cfs_rq+", "(unthrottle_cfs_rq+" and "<- throttle_cfs_rq)", which spares other kprobes that slow path.
+ */
+function mayBeQuotaProbe(at: i32, end: i32): bool {
+  if (byteAt(at) !== OPEN_PAREN) return false
+  const head = load<u32>(at)
+  return head === BYTES_THR || head === BYTES_UNT || load<u32>(findByte(at, CLOSE_PAREN, end) - 4) === BYTES_S_RQ
 }
 
 function set(row: i32, index: i32, value: i32): void {

@@ -152,7 +152,7 @@ await t.test('the totals give the refreshes by which the frames were judged', as
   t.equal(await sentence(frame(0), fast), '0 of 1 frame were slow (16.7ms or more).')
 })
 
-await t.test('mixed waits are called I/O only if most of their time was', async t => {
+await t.test('only the waits that were for I/O are called so', async t => {
   const wait = (from, to, state, iowait) => [
     sw(from * MS, 0, 11, state, 0),
     line(to * MS, 0, 0, `sched_blocked_reason: pid=11 iowait=${iowait} caller=read_page`),
@@ -164,8 +164,8 @@ await t.test('mixed waits are called I/O only if most of their time was', async 
     const lines = [sw(0, 0, 0, 'R', 11), mark(0, 0, 11, 'B|11|load'), waits, mark((18 + ioMs) * MS, 0, 11, 'E|11')]
     return (await textOf(lines, { slice: /load/ })).split('\n')[1]
   }
-  t.match(await causeWith(10), '100%  was blocked until')
-  t.match(await causeWith(20), '100%  waited for I/O until')
+  t.match(await causeWith(10), ' 64%  slept until an interrupt')
+  t.match(await causeWith(20), ' 53%  waited for I/O')
 })
 
 await t.test("a binder server on its caller's CPU is in the way only after its reply", async t => {
@@ -180,8 +180,16 @@ await t.test("a binder server on its caller's CPU is in the way only after its r
   ]
   const causeLines = async replyAt =>
     (await textOf(call(replyAt), { binder: true })).split('\n\n')[0].split('\n').slice(1)
-  t.strictSame(await causeLines(19 * MS), ['  100%  t12 (12) ran on CPU 0', '        - t11 waited for t12 (12)'])
-  t.strictSame(await causeLines(1 * MS), ['  100%  t12 (12) ran on CPU 0, and kept t11 from it'])
+  t.strictSame(await causeLines(19 * MS), [
+    '   95%  t12 (12) ran on CPU 0',
+    '        - t11 waited for t12 (12)',
+    '    5%  t12 (12) ran on CPU 0, and kept t11 from it',
+  ])
+  t.strictSame(await causeLines(1 * MS), [
+    '   95%  t12 (12) ran on CPU 0, and kept t11 from it',
+    '    5%  t12 (12) ran on CPU 0',
+    '        - t11 waited for t12 (12)',
+  ])
 })
 
 await t.test('a wait on the way to a cause is placed only where most of its time was', async t => {

@@ -1,0 +1,30 @@
+import { isNormalPriority, isRealTimePriority } from '../priorities.js'
+import { keptFromPhrases } from './phrases.js'
+import { whenever } from './reason.js'
+import type { Reason } from './reason.js'
+
+export const noPreemption: Reason = {
+  name: 'no_preemption',
+  label: 'no preemption',
+  color: '#c9a227',
+  causes: ['running'],
+  charges: 'other',
+  watch: (_history, machine) =>
+    whenever(
+      ({ queued, segment }) =>
+        machine.hasLinuxPriorities && isRealTimePriority(queued!.prio) && isNormalPriority(segment.link.prio),
+    ),
+  // No event that is read here tells its three explanations apart, and in two of them the other thread is a bystander.
+  isDoubtful: () => true,
+  phrase: (_record, other) => `is real-time, but ${other ?? 'a normal thread'} kept the CPU`,
+  describe(story) {
+    const interrupts = story.machine.hasSeen('softirq_entry') ? '' : ' an interrupt that is not traced,'
+    return {
+      phrases: keptFromPhrases(story),
+      notes: [
+        `a real-time thread should have preempted it, so it may not be to blame: this is a long stretch in the kernel,${interrupts} or real-time throttling`,
+      ],
+      events: ['softirq_entry'],
+    }
+  },
+}

@@ -1,0 +1,30 @@
+import { typical } from '../stalls/majority.js'
+import { whenever } from './reason.js'
+import type { Reason } from './reason.js'
+
+export const unknown: Reason = {
+  name: 'unknown',
+  label: 'unknown',
+  color: '#b9bec6',
+  causes: ['unknown'],
+  charges: 'subject',
+  watch: () => whenever(),
+  phrase: () => 'was held up where events or history are missing',
+  describe({ segments, cpu, subject, subjectName, isInHeadline }) {
+    const missing = typical(segments, ({ incomplete }) => incomplete).incomplete
+    const what =
+      cpu !== undefined
+        ? [`what ran on CPU ${cpu}`]
+        : ['what', ...(subjectName.length > 0 ? subjectName : ['it']), 'did']
+    if (missing === 'lost') return { phrases: ['unknown:', 'events were lost'] }
+    if (missing === 'evicted') return { phrases: ['unknown:', ...what, 'was too long ago to be kept'] }
+    const isQueueUnknown = cpu === undefined && isInHeadline
+    return {
+      phrases: [
+        'unknown:',
+        'the trace does not show',
+        ...(isQueueUnknown && subject.facts?.state_class === 'runnable' ? ['where it was queued'] : what),
+      ],
+    }
+  },
+}

@@ -1,0 +1,38 @@
+// What kind of machine a trace comes from, so that words and advice fit it.
+import type { SchedSliceRecord, ThreadStateRecord } from '../../model/records.js'
+import type { TraceView } from '../../track/view.js'
+import { isOfHarmonyOs } from '../priorities.js'
+import type { Machine } from '../reasons/reason.js'
+
+/** Only Android's kernels have the first, and phones are nearly the only users of the second. */
+const PHONE_EVENTS = ['sched_blocked_reason', 'binder_transaction']
+const PHONE_THREAD =
+  /^(?:surfaceflinger|SurfaceFlinger|system_server|RenderThread|atrace$|adbd|[bB]inder[:_]\w|render_service|hitrace)/
+
+export class TracedMachine implements Machine {
+  hasLinuxPriorities: boolean = true
+  view!: TraceView
+  #hasPhoneThread: boolean = false
+  #newestUtid: number = 0
+
+  get isPhone(): boolean {
+    if (!this.hasLinuxPriorities || this.#hasPhoneThread) return true
+    return !this.hasSeen('local_timer_entry') && PHONE_EVENTS.some(event => this.hasSeen(event))
+  }
+
+  get hasQuotaProbes(): boolean {
+    return this.hasSeen('cfs_throttle') || this.view.notes.probes.includes('throttle_cfs_rq')
+  }
+
+  hasSeen(event: string): boolean {
+    return this.view.hasSeen(event)
+  }
+
+  noteRun(record: SchedSliceRecord | ThreadStateRecord): void {
+    this.hasLinuxPriorities &&= !isOfHarmonyOs(record)
+    // Testing the name of every run would be slow, and one of the many such threads is enough.
+    if (record.utid <= this.#newestUtid) return
+    this.#newestUtid = record.utid
+    this.#hasPhoneThread ||= PHONE_THREAD.test(record.comm ?? '')
+  }
+}

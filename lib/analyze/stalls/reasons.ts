@@ -1,0 +1,162 @@
+// A stall's segments, split by the evidence and added up by reason, thread and resource.
+import { MAX_CAUSES, MAX_VIA } from '../../model/limits.js'
+import type { Whole } from '../../model/record-spec.js'
+import type { StallReasonRecord } from '../../model/stall-records.js'
+import type { ThreadView } from '../../track/view.js'
+import { Evidence } from '../reasons/evidence.js'
+import { queuedIn } from '../reasons/reason.js'
+import type { Machine, Reason, Share, Story } from '../reasons/reason.js'
+import { frameLabel } from '../walk/frames.js'
+import type { Stack } from '../walk/frames.js'
+import type { Link, Segment } from '../walk/segments.js'
+import { chargedThread, waitersFrom } from './causes.js'
+import type { Counters } from './counters.js'
+import { typical, usualStack, usualValue } from './majority.js'
+import { SMALLEST_SHARE, whoIs } from './report.js'
+import type { Hop, Place, StallReason } from './report.js'
+import type { Stall } from './rules.js'
+import { nameOf } from './wording.js'
+
+/** What the words of a reason need besides its stall. */
+export interface Scene {
+  readonly machine: Machine
+  readonly counters: Counters
+  readonly isOpen: boolean
+}
+
+const NOWHERE: Place = { slices: [] }
+const longestFirst = (a: Share, b: Share): number => b.dur - a.dur
+
+export function chargedFor(reason: Reason, piece: Segment): ThreadView | undefined {
+  return reason.charges === 'nobody' ? undefined : chargedThread(piece)
+}
+
+/** Longest first. Only the first, and those with a share that the text would show, get details and words. */
+export function reasonsOf(stall: Stall, segments: readonly Segment[], scene: Scene): StallReason[] {
+  const shares = sharesOf(stall, segments, scene.machine)
+  const detailedFrom = SMALLEST_SHARE * shares.reduce((sum, { dur }) => sum + dur, 0)
+  return shares.map((share, index) => {
+    const { reason, thread, resource, dur } = share
+    const record: Whole<StallReasonRecord> = {
+      reason: reason.name,
+      dur,
+      utid: thread?.utid,
+      tid: thread?.tid,
+      comm: thread?.comm,
+      resource,
+      doubtful: reason.isDoubtful?.(share, stall.history, scene.machine) || undefined,
+    }
+    let [from, to] = [Infinity, -Infinity]
+    for (const { start, end } of share.segments) {
+      from = Math.min(from, start)
+      to = Math.max(to, end)
+    }
+    const cpu = usualValue(share.segments, segment => segment.cpu)
+    const outline: StallReason = { record, who: thread && whoIs(thread), from, to, cpu, place: NOWHERE, hops: [] }
+    return index > 0 && dur < detailedFrom ? outline : detailed(stall, share, outline, scene)
+  })
+}
+
+/** Past the cap, the shortest become one entry for each reason, without a thread or a resource. */
+function sharesOf({ history }: Stall, segments: readonly Segment[], machine: Machine): Share[] {
+  const byThread = new Map<ThreadView | undefined, Share[]>()
+  const shares: Share[] = []
+  function add(piece: Segment, reason: Reason, resource: string | undefined, thread: ThreadView | undefined): void {
+    let own = byThread.get(thread)
+    if (!own) byThread.set(thread, (own = []))
+    let share = own.find(one => one.reason === reason && one.resource === resource)
+    if (!share) {
+      own.push((share = { reason, thread, resource, segments: [], dur: 0 }))
+      shares.push(share)
+    }
+    share.segments.push(piece)
+    share.dur += piece.dur
+  }
+
+  Evidence.of(history, machine).split(segments, (piece, reason, resource) =>
+    add(piece, reason, resource, chargedFor(reason, piece)),
+  )
+  if (shares.length <= MAX_CAUSES) return shares.sort(longestFirst)
+  const named = shares.filter(({ thread, resource }) => (thread ?? resource) !== undefined)
+  for (const small of named.sort(longestFirst).slice(MAX_CAUSES)) {
+    for (const piece of small.segments) add(piece, small.reason, undefined, undefined)
+    small.dur = 0
+  }
+  return shares.filter(({ dur }) => dur > 0).sort(longestFirst)
+}
+
+function detailed(stall: Stall, share: Share, outline: StallReason, scene: Scene): StallReason {
+  const { reason, segments, dur, thread } = share
+  const subjectOf = (piece: Segment): Link =>
+    reason.charges === 'subject' ? piece.link : (queuedIn(piece) ?? piece.link)
+  const subject = subjectOf(typical(segments, piece => subjectOf(piece).thread))
+  const stalled = whoIs(stall.thread)
+  const isStalled = subject.thread === stall.thread
+  // The place is that of the thread that is charged, or else of the subject.
+  const ownPieces = thread ? segments : segments.map(piece => ({ ...piece, stack: stackOf(piece, subjectOf(piece)) }))
+  const blockedIn = usualValue(segments, ({ link }) => link.facts?.blocked_function)
+  const isOwnPlace = (thread ?? subject.thread) === stall.thread
+  const place = placeOf(usualStack(ownPieces, dur).stack, isOwnPlace ? stall : undefined, blockedIn)
+  const story: Story = {
+    ...share,
+    ...scene,
+    stalled,
+    subject,
+    subjectName: isStalled ? [] : nameOf(whoIs(subject.thread), stalled),
+    isInHeadline: isStalled && stall.kind === 'state',
+    isDoubtful: outline.record.doubtful === true,
+    cpu: outline.cpu,
+    place,
+    history: stall.history,
+  }
+  const { phrases, notes = [], advice, events = [] } = reason.describe(story)
+  const words = {
+    phrases,
+    notes: notes.filter(note => typeof note === 'string'),
+    advice: advice || undefined,
+    events: events.filter(event => event !== false).filter(event => !scene.machine.hasSeen(event)),
+  }
+  return { ...outline, subject: whoIs(subject.thread), place, hops: hopsOf(stall, segments, subject), words }
+}
+
+function stackOf(piece: Segment, link: Link): Stack {
+  return link === piece.link ? piece.stack : link.stack
+}
+
+/** The waits that lead from the stalled thread to the subject. */
+function hopsOf(stall: Stall, segments: readonly Segment[], subject: Link): Hop[] {
+  if (!subject.waiter) return []
+  const chain = waitersFrom(subject)
+  const waits = waitsBehind(segments)
+  return chain.slice(0, Math.min(chain.length - 1, MAX_VIA)).map(({ thread }, depth) => {
+    // A thread can wait for the same one in several places, as a frame does that makes many binder calls.
+    const own = waits.filter(({ link }) => link.depth === depth && link.thread === thread)
+    const { stack } = usualStack(
+      own,
+      own.reduce((sum, { dur }) => sum + dur, 0),
+    )
+    const blockedIn = usualValue(own, ({ link }) => link.facts?.blocked_function)
+    const place = placeOf(stack, depth === 0 ? stall : undefined, blockedIn)
+    return { waiter: whoIs(thread), place, waker: whoIs(chain[depth + 1]!.thread) }
+  })
+}
+
+/** Each wait that leads to the segments, with how much of their time it leads to. */
+function waitsBehind(segments: readonly Segment[]): { link: Link; stack: Stack; dur: number }[] {
+  const durs = new Map<Link, number>()
+  const add = (link: Link | undefined, dur: number): unknown => link && durs.set(link, (durs.get(link) ?? 0) + dur)
+  for (const { link, dur } of segments) add(link.waiter, dur)
+  // A Map's iterator also visits the entries that are added meanwhile.
+  for (const link of durs.keys()) add(link.waiter, 0)
+  const deepestFirst = [...durs.keys()].sort((a, b) => b.depth - a.depth)
+  for (const link of deepestFirst) add(link.waiter, durs.get(link)!)
+  return deepestFirst.map(link => ({ link, stack: link.stack, dur: durs.get(link)! }))
+}
+
+/** Leaves out the slices that the stall is itself inside of, or is. */
+export function placeOf(stack: Stack, stall: Stall | undefined, blockedFunction?: string): Place {
+  const isInside = (frame: Stack): boolean => frame !== undefined && frame.order > (stall?.activity?.order ?? -1)
+  if (!isInside(stack)) return { slices: [], blockedFunction }
+  const needsOuter = ['binder', 'syscall'].includes(stack!.category) && isInside(stack!.outer)
+  return { slices: (needsOuter ? [stack!.outer!, stack!] : [stack!]).map(frameLabel), blockedFunction }
+}
