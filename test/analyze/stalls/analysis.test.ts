@@ -265,7 +265,7 @@ await t.test('no frequency is kept for a CPU that cannot exist', async t => {
   const keeps = cpu => {
     const counters = new Counters()
     counters.add({ type: 'counter', ts: 1, category: 'cpu', name: 'cpu_frequency', value: 1000, cpu })
-    return counters.knowsFrequencies
+    return counters.usualFrequency([{ cpu, start: 1, end: 2, dur: 1 }]) === 1000
   }
   t.strictSame([keeps(8191), keeps(8192)], [true, false])
 })

@@ -1,6 +1,7 @@
 import { StallAnalysis } from '../../../lib/analyze/stalls/analysis.js'
 import { describeItem } from '../../../lib/analyze/stalls/text.js'
 import { Warnings } from '../../../lib/model/warnings.js'
+import { checkEvent } from '../../../lib/parse/check-event.js'
 import { Tracking } from '../../../lib/pipeline/tracking.js'
 import { brief, eventsOf, line } from '../../helpers.js'
 
@@ -22,7 +23,7 @@ export function stallsStep(options = {}) {
 
 /** Runs the analysis itself, which takes `historyLimits` and `wantsPath`. */
 export async function explained(input, options = {}, batchSize = Infinity) {
-  const events = await eventsOf(Array.isArray(input) ? input.flat() : input)
+  const events = (await eventsOf(Array.isArray(input) ? input.flat() : input)).map(checkEvent)
   const { step, given } = stallsStep(options)
   const items = []
   while (events.length > 0)

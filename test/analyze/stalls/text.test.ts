@@ -14,7 +14,7 @@ await t.test('at most the top causes, and none under 5%', async t => {
     sw(97 * MS, 0, 13, 'S', 14),
     sw(100 * MS, 0, 14, 'S', 11),
   ]
-  const firstStall = async style => (await textOf(lines, {}, style)).split('\n\n')[0].split('\n')
+  const firstStall = async style => (await textOf(lines, {}, style)).split(/\n\n|\n +\(/)[0].split('\n')
   const all = [
     '10.000000  t11 (11) waited 100ms for a CPU',
     '   70%  t12 (12) ran on CPU 0',
