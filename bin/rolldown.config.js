@@ -37,7 +37,7 @@ const command = {
     comments: false,
     // V8 keeps ASCII source at a byte for each character. Lines and names stay, for stack traces.
     minify: { compress: true, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
-    // The wrapper that the loader calls. Adding it there would copy the whole source.
+    // The function that bin/load-command.ts calls. Wrapping the source at each start would copy all of it.
     postBanner: '(function (exports, require, __filename, __dirname) {',
     postFooter: '})',
   },

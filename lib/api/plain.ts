@@ -2,8 +2,8 @@ import { eachBatch } from '../model/step.js'
 import type { Step } from '../model/step.js'
 
 /**
- * A copy for library users. Inside, unknown values are `undefined` to keep object shapes fixed, and events share
- * their `args`. Outside, an unknown key is left out and each object is the caller's own.
+ * A copy of a record or an event for library users, who may change it. It leaves out the keys whose value is
+ * `undefined`, and has `args` of its own. The originals keep those keys and share their `args`, for speed.
  */
 export function plain<Row extends object>(row: Row): Row {
   const copy: Record<string, unknown> = {}

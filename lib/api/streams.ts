@@ -13,7 +13,7 @@ import { OPTIONS } from './options/shared.js'
 import type { Options } from './options/shared.js'
 import { plainObjects } from './plain.js'
 
-/** Narrows only for a value of `event`. Another name may be an `other` event, or a spelling such as `print`. */
+/** The type of the events of this name. It is any event for a name that `event` never holds, such as `print`. */
 export type EventNamed<Name extends string> = Name extends TraceEvent['event']
   ? Extract<TraceEvent, { event: Name }>
   : TraceEvent

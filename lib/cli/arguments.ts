@@ -96,7 +96,7 @@ function findCommand(args: readonly string[]): Command {
   return named ?? COMMANDS[0]!
 }
 
-/** Has a parser of its own: if the main one knew the commands, yargs would lay out the whole help on every run. */
+/** Suggests a command for a typo. If the main parser knew the commands, yargs would lay out the help on every run. */
 function refuseIfLikeCommand(word: string): void {
   const parser = newParser([word]).recommendCommands()
   for (const { name } of COMMANDS.slice(1)) parser.command(name, '')

@@ -21,7 +21,7 @@ export async function* intoNewFile(bytes: AsyncIterable<Buffer>, stem: string, e
   }
 }
 
-/** Never takes a name that is in use. Where the folder takes no files, as in tracefs, it uses the working folder. */
+/** Never takes a name that is in use. If no file can be made there, as in tracefs, it uses the working folder. */
 function createFile(stem: string, ending: string): string {
   for (let copy = 1; ; copy++) {
     const path = copy === 1 ? stem + ending : `${stem}-${copy}${ending}`

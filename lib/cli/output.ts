@@ -53,7 +53,7 @@ export class Output {
     return statsOf(this.#path ?? STDOUT)?.isFIFO() === true
   }
 
-  /** What reads a pipe, such as jq, usually prints on the same terminal. */
+  /** A pipe counts too, because its reader, such as jq, usually prints on the same terminal. */
   get mayReachTerminal(): boolean {
     return this.isTerminal || this.#isPipe
   }
@@ -82,7 +82,7 @@ export class Output {
     return read?.isFile() === true && read.dev === written?.dev && read.ino === written.ino
   }
 
-  /** Fails early, without touching the file: a summary writes only at the end, and a pipe cannot be read twice. */
+  /** Fails now, without touching the file. A failure at a summary's only write would waste a piped input. */
   checkWritable(): void {
     const path = this.#path
     if (path === undefined) return

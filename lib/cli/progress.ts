@@ -2,7 +2,7 @@ import { SingleBar } from 'cli-progress'
 import type { Bytes, Source } from '../input/sources.js'
 import { standardError } from './output.js'
 
-/** Of the time for a format that is read twice. */
+/** For a format that is read twice: the share of the time that the first pass takes. */
 const FIRST_PASS_SHARE = 0.1
 
 /** A bar on stderr for files of known size. It leaves nothing behind. */

@@ -1,4 +1,4 @@
-// One run of a command, and all that it has to do with the process: inputs, stderr, signals and the exit status.
+// One run of a command. It handles the inputs, stderr, signals and the exit status.
 import { setMaxListeners } from 'node:events'
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
 import { isatty } from 'node:tty'
@@ -25,7 +25,7 @@ const PIPE_GRACE_MS = 200
 /** How long to wait for a signal at the end of a pipe. The end can be seen just before the signal that caused it. */
 const SIGNAL_LAG_MS = 5
 /** After a signal, the run is given up when nothing has been read or written for 3 seconds. */
-const STALL = { ticks: 6, tickMs: 500 }
+const GIVE_UP_AFTER = { ticks: 6, tickMs: 500 }
 const PROGRESS_FROM_BYTES = 20e6
 
 /** One command line, parsed and checked. */
@@ -165,11 +165,11 @@ export class Session {
   }
 
   #onSignal(signal: NodeJS.Signals): void {
-    // sudo passes Ctrl-C on, so one key press can arrive twice. The stall timer is what ensures an end.
+    // sudo passes Ctrl-C on, so one key press can arrive twice. The timer below ends a run that is stuck.
     if (this.#signal) return
     this.#signal = signal
-    // Several ticks, because a single timer would also fire after a long stretch of our own work.
-    setInterval(() => ++this.#ticksWithoutProgress >= STALL.ticks && this.#die(signal), STALL.tickMs)
+    // The wait is counted in several ticks, because one timer would also fire after a long computation of our own.
+    setInterval(() => ++this.#ticksWithoutProgress >= GIVE_UP_AFTER.ticks && this.#die(signal), GIVE_UP_AFTER.tickMs)
     this.#interrupt(signal)
   }
 

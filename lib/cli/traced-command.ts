@@ -1,4 +1,4 @@
-// The program after `--`, whose life a live trace covers.
+// The program after `--`. A live trace lasts as long as it runs.
 import { spawn } from 'node:child_process'
 import type { ChildProcess } from 'node:child_process'
 import { constants } from 'node:os'

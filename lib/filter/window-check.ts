@@ -1,4 +1,4 @@
-// --time is on the trace's clock. A user who counts from its start would take the empty result for a quiet stretch.
+// --time takes the trace's own timestamps. A user who gives seconds from the trace's start gets nothing, and is told why.
 import type { InputBatch } from '../model/batches.js'
 import { isClockSync } from '../model/events.js'
 import { isClockSyncRecord } from '../model/records.js'

@@ -5,7 +5,7 @@ import type { TaskIds } from '../model/live.js'
 
 const CLONE_THREAD = 0x10000
 
-/** The time in which a tid belonged to descendants. */
+/** From when to when a tid belonged to a descendant of the command. */
 interface Tenure {
   readonly from: number
   to: number
@@ -28,7 +28,7 @@ export class OwnTasks {
     return pid === this.#pid || this.#threads.has(tid)
   }
 
-  /** The pid stands in for a thread whose birth was among lost events. */
+  /** If the event that created a thread was lost, its process decides. */
   isDescendant({ tid, pid }: TaskIds, ts: number = Number.MAX_VALUE): boolean {
     const tenure = this.#descendants.get(tid) ?? this.#descendants.get(pid)
     return tenure !== undefined && tenure.from <= ts && ts < tenure.to
@@ -51,7 +51,7 @@ export class OwnTasks {
     this.#threads.delete(tid)
     if (isByUs && cloneFlags & CLONE_THREAD) this.#threads.add(tid)
     else if (isByUs || this.isDescendant(creator, ts)) {
-      // The records of the tid's last owner may still be on their way.
+      // If the tid's last owner was a descendant too, its time stays included: its records may be still to come.
       const from = earlier?.to === Infinity ? earlier.from : ts
       return void this.#descendants.set(tid, { from, to: Infinity, hasExited: false })
     }

@@ -20,11 +20,11 @@ export interface Source {
   readonly readAt?: ReadAt
   /** Tells a progress bar that work follows the reading of `bytes`. The result takes the share of it that is done. */
   readonly addSecondPass?: () => (share: number) => void
-  /** Once this is aborted, what was read and not yet unpacked is given up too. */
+  /** An abort also drops the compressed bytes that were read but are not yet unpacked. */
   readonly signal?: AbortSignal
 }
 
-/** Even joined to a line's start, this stays under the 128 KB from which V8 gives a string pages of its own. */
+/** V8 allocates strings of 128 KB or more slowly. A chunk stays under that, even with the last one's unfinished line. */
 export const CHUNK_BYTES = 112 * 1024
 /** Signals and timers are served between turns of the event loop. */
 const CHUNKS_PER_TURN = 8
@@ -81,7 +81,7 @@ interface Polling {
   readonly name: string
   readonly pollMs?: number
   readonly signal?: AbortSignal
-  /** Asked before each round of reads. If it says yes, finding the file empty is the end. */
+  /** Asked before each round of reads. Once it is true, the reading ends as soon as the file is empty. */
   readonly isOver?: () => boolean
   /** Called before each sleep, when all that there was has been taken. */
   readonly onEmpty?: () => void
@@ -136,7 +136,7 @@ export async function* readStream(stream: Bytes, signal: AbortSignal): Bytes {
   }
 }
 
-/** A generator or a web stream cannot be stopped while it waits, so it is left behind. */
+/** A generator or a web stream cannot be stopped while it waits for data, so an abort just stops waiting for it. */
 async function* untilAborted(bytes: Bytes, signal: AbortSignal): Bytes {
   const chunks = (async function* (): AsyncGenerator<Uint8Array | string, void> {
     yield* bytes

@@ -10,7 +10,7 @@ export function optionalGroups(groups: TracepointGroups): string[] {
 
 /**
  * `wanted` holds groups, or the kernel's own names: `sched_stat_wait`, `block:block_rq_issue`, `signal`, `sched:*_stat_*`.
- * Of a group, the events that the kernel has are taken.
+ * A group gives those of its events that this kernel has.
  */
 export function chooseTracepoints(
   available: readonly string[],
@@ -41,7 +41,7 @@ export function findTracepoints(
   return available.filter(event => pattern.test(event))
 }
 
-/** As in set_event, a bare name is a system or an event, and an empty half is any. */
+/** As in set_event, a bare name is a system or an event, and an empty side of the colon matches anything. */
 function spellings(name: string): string[] {
   const [system = '', event] = name.split(/[:/]/)
   return event === undefined ? [`${name}:*`, `*:${name}`] : [`${system || '*'}:${event || '*'}`]

@@ -7,7 +7,7 @@ import { BYTES, scaled, threadLabel } from './text.js'
 /** The lanes of a CPU, from the top. */
 export const CPU_LANES = ['threads', 'lost', 'interrupts', 'frequency'] as const
 
-/** The lanes of a thread, from the top. Spans of different kinds can cross, so each kind has its own. */
+/** The lanes of a thread, from the top. Spans of different kinds can partly overlap, so each kind has its own. */
 export const THREAD_LANES = [
   'states',
   'markers',
@@ -41,7 +41,7 @@ export interface Mark {
   name: string
   ts: number
   dur: number
-  /** Whether it may cross another mark of its lane. The others follow each other, or nest. */
+  /** Whether it may partly overlap another mark of its lane. If not, marks only follow or contain each other. */
   mayCross: boolean
 }
 

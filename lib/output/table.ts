@@ -17,7 +17,7 @@ export interface Column<Row> {
   readonly isText?: boolean
   /** Left out, the last one first, if the table is too wide. */
   readonly isOptional?: boolean
-  /** Text that is cut to two thirds of the other text's width. */
+  /** If text must be cut, this column gets two thirds of the width of the other text columns. */
   readonly isSecondary?: boolean
 }
 
@@ -74,7 +74,7 @@ function widthOf(text: string): number {
 }
 
 function padded(cell: string, { width, isText }: FilledColumn): string {
-  const text = shortened(cell, width)
+  const text = cutInMiddle(cell, width)
   const padding = ' '.repeat(Math.max(0, width - widthOf(text)))
   return isText ? text + padding : padding + text
 }
@@ -83,11 +83,11 @@ function padded(cell: string, { width, isText }: FilledColumn): string {
  * Cuts the middle out of text that is too wide. Packages and methods often differ only at the end, as in
  * com.android.systemui, and an id in brackets stays whole.
  */
-export function shortened(text: string, width: number): string {
+export function cutInMiddle(text: string, width: number): string {
   if (widthOf(text) <= width) return text
   const id = TRAILING_ID.exec(text)?.[0]
   if (id && width - id.length >= MIN_WIDTH_BESIDE_ID)
-    return shortened(text.slice(0, -id.length), width - id.length) + id
+    return cutInMiddle(text.slice(0, -id.length), width - id.length) + id
   const tail = takeWidth(charactersOf(text.slice(-8 * width)).reverse(), (width - 1) >> 1)
     .reverse()
     .join('')

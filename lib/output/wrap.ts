@@ -2,7 +2,7 @@
 import stringWidth from 'string-width'
 import { printable } from './text.js'
 
-/** Where text for people is going. */
+/** How to lay out text for people. */
 export interface TextStyle {
   /** In columns. */
   readonly width: number
@@ -13,7 +13,7 @@ export interface TextStyle {
 const MAX_NAME_LENGTH = 120
 const MIN_ROOM = 20
 /** One column for each character, and nothing to escape. */
-const PLAIN = /^[ -~…]*$/
+const NARROW_AND_PRINTABLE = /^[ -~…]*$/
 
 /** A name from the trace, cut to a length that a sentence can hold. */
 export function shortened(name: string): string {
@@ -26,8 +26,8 @@ export function shortened(name: string): string {
  */
 export function wrapped(lead: string, phrases: readonly string[], width: number, indent: number = lead.length): string {
   const whole = lead + phrases.join(' ')
-  if (whole.length <= width && PLAIN.test(whole)) return `${whole}\n`
-  // string-width is slow to start, so first try a bound: no character is wider than two columns.
+  if (whole.length <= width && NARROW_AND_PRINTABLE.test(whole)) return `${whole}\n`
+  // string-width is slow to start, so first see if the line fits with two columns for each character outside ASCII.
   const escaped = printable(whole)
   if (escaped.replace(/[^ -~]/g, '..').length <= width) return `${escaped}\n`
   const room = Math.max(MIN_ROOM, width - indent)
@@ -52,5 +52,5 @@ export function wrapped(lead: string, phrases: readonly string[], width: number,
 }
 
 function widthOf(text: string): number {
-  return PLAIN.test(text) ? text.length : stringWidth(text)
+  return NARROW_AND_PRINTABLE.test(text) ? text.length : stringWidth(text)
 }

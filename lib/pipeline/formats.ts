@@ -9,11 +9,11 @@ import { HeldError } from '../model/held-error.js'
 import type { Reading, ReadingOptions } from './reading.js'
 import { readText } from './text-format.js'
 
-interface Format extends Recognizer {
+interface TraceFormat extends Recognizer {
   readonly read: (reading: Reading) => AsyncIterable<InputBatch>
 }
 
-const FORMATS: readonly Format[] = [
+const FORMATS: readonly TraceFormat[] = [
   {
     recognizes: isPerfetto,
     looksLikeTrace: looksLikePerfetto,
@@ -25,7 +25,7 @@ const FORMATS: readonly Format[] = [
   { recognizes: isText, looksLikeTrace: looksLikeText, read: readText },
 ]
 
-/** A failure is thrown after the last batch. One that the caller puts in `error` ends the reading early. */
+/** A failure is thrown after the last batch. The caller can end the reading early by putting one in `error`. */
 export async function* batchesOf(
   source: Source,
   options: ReadingOptions,

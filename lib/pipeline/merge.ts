@@ -76,7 +76,7 @@ class MergedInput {
     while (this.#start < this.#end) events.push(this.#events[this.#start++]!)
   }
 
-  /** Gives up the next timed event and all after it. The notices before it still hold, and so do the line counts. */
+  /** Drops the next timed event and all later ones. It keeps the notices of loss before it, and the line counts. */
   async stop(reason: unknown): Promise<void> {
     this.#stop.hold(reason)
     const kept = this.#events.slice(this.#start, this.#end - 1)
@@ -100,7 +100,7 @@ class MergedInput {
     return times
   }
 
-  /** Undefined at the end. If that is a failure, it is in `error`. */
+  /** Undefined when the input has ended or failed. A failure is left in `error`. */
   async #read(): Promise<TraceEvent[] | undefined> {
     const next = await this.#batches.next().catch((reason: unknown) => this.error.hold(reason))
     if (!next?.value) return undefined

@@ -1,6 +1,6 @@
 // V8 first stores a key as a small integer, and rebuilds the record's shape when a value turns out larger. Code that
 // was compiled for the old shape is then thrown away, or goes on making records that are each converted when read.
-// A record of nulls, made before any other, gives each type a shape that holds any value.
+// So a record whose values are all null is made first. That gives its type a shape that can hold any value.
 import { RECORD_SPECS } from './record-specs.js'
 
 /** Kept alive, because V8 frees a shape that no object has. */

@@ -22,7 +22,7 @@ export class RecordingCheck {
   note(input: number, ts: number, cpu: number): void {
     if (this.#hasWarned) return
     const owner = (this.#inputOfCpu[cpu] ??= input)
-    // Quiet CPUs of one recording may just miss each other, so only a clear gap counts.
+    // The files of two quiet CPUs may not overlap even in one recording, so only a long gap counts.
     if (this.#running.size === 0 && ts > this.#lastTs + MAX_DISORDER_NS)
       this.#warn(this.#lastInput, input, 'their times do not overlap')
     else if (owner !== input) this.#warn(owner, input, `both have events of CPU ${cpu}`)

@@ -17,7 +17,7 @@ interface Entry {
 
 /** The shortest pause that flushes the window. A shorter one may be a slow disk, which must not change the output. */
 const MIN_QUIET_MS = 200
-/** Quiet is counted in several ticks, because a single timer also fires after a long stretch of our own work. */
+/** A pause is counted in several ticks, because one timer would also fire after a long computation of our own. */
 const QUIET_TICKS = 4
 const QUIET = Symbol('quiet')
 

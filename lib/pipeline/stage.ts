@@ -5,7 +5,7 @@ import Pumpify from 'pumpify'
 import type { HeldError } from '../model/held-error.js'
 import type { Step } from '../model/step.js'
 
-/** An item is a whole batch. More of them in flight would only leave the CPU's cache and burden the collector. */
+/** Each stream item is a whole batch. Buffering more would only overflow the CPU's cache and add garbage collection. */
 export const ONE_AT_A_TIME = { objectMode: true, highWaterMark: 0 } as const
 
 const Joined = Pumpify.ctor({ ...ONE_AT_A_TIME, autoDestroy: false, destroy: false })
@@ -18,7 +18,7 @@ export class Stage<In, Out> extends Transform {
   readonly #step: Step<In, Out>
   readonly #error: HeldError
   #hasInput: boolean = false
-  /** The rest of the work for the present input, while it waits for room. */
+  /** The unfinished work for the present input, paused until the next stage has room. */
   #waiting: Iterator<void> | undefined
 
   constructor(step: Step<In, Out>, error: HeldError) {

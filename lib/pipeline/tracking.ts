@@ -59,7 +59,7 @@ export class Tracking<Item> implements Step<InputBatch, Item[]> {
     this.#tracker.listen(this.#analyses.flatMap(analysis => analysis.start?.(this.#tracker.view) ?? []))
   }
 
-  /** An analysis may be due many times in one batch. Small results are joined, since each costs a stream write. */
+  /** An analysis may ask to run many times in one batch. Small results are joined, since each costs a stream write. */
   *#track(events: readonly ScreenedEvent[]): Iterable<Item[]> {
     let held: Item[] = []
     for (let next = 0; next < events.length;) {
@@ -77,7 +77,7 @@ export class Tracking<Item> implements Step<InputBatch, Item[]> {
     if (held.length > 0) yield held
   }
 
-  /** Returns the index of the first event that is left. */
+  /** Tracks events until an analysis asks to run. Returns the index of the next event. */
   #trackUntilDue(events: readonly ScreenedEvent[], from: number): number {
     const tracker = this.#tracker
     const analyses = this.#analyses

@@ -76,7 +76,7 @@ const frame = sample('android.txt')
 const FRAME = { comm: 'RenderThread', slice: 'DrawFrame' }
 const total = rows => rows.reduce((sum, { dur }) => sum + dur, 0)
 
-await t.test('stacks, slices and the other choices', async t => {
+await t.test('segments have stacks, and the options choose what the path covers', async t => {
   const segments = await segmentsOf(frame, FRAME)
   t.equal(total(segments), 20_990_000, "the slice's length")
   t.strictSame(segments.find(({ state }) => state === 'D-IO').stack, [
@@ -153,7 +153,7 @@ await t.test('a wait is written when the root next runs', async t => {
   }
 })
 
-await t.test('graphs', async t => {
+await t.test('folded stacks and pprof add the path up by stack', async t => {
   const folded = String((await output(frame, { ...FRAME, format: 'folded' })).bytes)
     .trimEnd()
     .split('\n')
@@ -213,7 +213,7 @@ await t.test('a chain of wakers deeper than the call stack', async t => {
   t.match(String((await output(lines, { tid: 1, format: 'text' })).bytes), /\[20000\] t20001 \(20001\) Running/)
 })
 
-await t.test('damage', async t => {
+await t.test('the path of a trace with lost or damaged events', async t => {
   const cycle = [
     sw(0, 0, 11, 'S', 0),
     sw(0, 1, 12, 'S', 0),
@@ -262,7 +262,7 @@ async function batchesOf(lines, settings, writer, limits) {
   return { codes, batches: [...step.push({ kind: 'events', events: await eventsOf(lines) }), ...step.end()] }
 }
 
-await t.test('caps', async t => {
+await t.test('history and stacks are bounded', async t => {
   const TURNS = 3000
   const long = [sw(0, 0, 11, 'S', 12)]
   for (let us = 1; us <= TURNS; us++) long.push(sw(us, 0, 13 - (us % 2), 'R+', 12 + (us % 2)))
@@ -357,7 +357,7 @@ await t.test('an empty path comes with its reason', async t => {
   t.strictSame(await reasons({ minDur: 16e6 }), [])
 })
 
-await t.test('messages', async t => {
+await t.test('a choice of roots that is missing or matches nothing gets a message', async t => {
   t.throws(() => criticalPath({}), { code: 'BAD_OPTION' })
   t.match((await output(frame, { tid: 9 })).warnings, [
     { code: 'ROOT_NOT_FOUND', message: /busiest are: RenderThread \(tid 4312, pid 4300\), logd/ },

@@ -47,7 +47,7 @@ await t.test('a reader that stalls holds the input back', async t => {
   await t.rejects(running, { code: 'ABORT_ERR' })
 })
 
-await t.test('readRecords', async t => {
+await t.test('readRecords gives the records of a path or a stream', async t => {
   const all = async (source, options) => Readable.from(readRecords(source, options)).toArray()
   const { records } = await convert(SAMPLES[1])
   t.strictSame(await all(samplePath('android.txt')), records)
@@ -118,7 +118,7 @@ await t.test('wrong options and events get coded errors', async t => {
   t.strictSame([error.code, items.at(-1).type], ['BAD_EVENT', 'stats'])
 })
 
-await t.test("each event is the caller's own", async t => {
+await t.test('changing one event changes no other', async t => {
   const text = line(0, 0, 0, 'cpu_idle: state=1 cpu_id=0')
   const { items } = await drain(parseEvents({ event: 'cpu_idle' }), [bytesOf([text, text, text])])
   items[1].args.state = 7

@@ -23,7 +23,7 @@ import {
 } from '../helpers.js'
 import { simulation } from '../simulator.js'
 
-await t.test('filters', async t => {
+await t.test('each filter keeps the records that match it', async t => {
   const trace = [
     sw(0, 0, 0, 'R', 11),
     sw(100, 0, 11, 'D', 12, { tgid: 10 }),
@@ -70,7 +70,7 @@ const TWO_APPS = [
   sw(80, 0, 20, 'S', 0, { tgid: 20 }),
 ]
 
-await t.test('process chooses by the name of the main thread, from the first span on', async t => {
+await t.test('--process chooses by the name of the main thread, from the first span on', async t => {
   const options = { process: '^t10$', type: ['sched_slice', 'counter'] }
   const { records } = await convert(TWO_APPS, options)
   t.strictSame(
@@ -81,7 +81,7 @@ await t.test('process chooses by the name of the main thread, from the first spa
   t.strictSame((await convert(TWO_APPS, { process: 't11' })).codes.at(-1), 'NO_MATCH')
 })
 
-await t.test('for events, process goes by the dump, or else by the main thread', async t => {
+await t.test('for events, --process goes by the dump, or else by the main thread', async t => {
   const dump = [
     'PROCESS DUMP',
     'USER PID PPID VSZ RSS WCHAN PC S NAME COMM',
@@ -93,7 +93,7 @@ await t.test('for events, process goes by the dump, or else by the main thread',
   t.strictSame([tidsOf(/t10/), tidsOf(/notes/), tidsOf(/t20/)], [[10, 11, 11, 11, 11], [20, 20, 20], []])
 })
 
-await t.test('name chooses slices and counters', async t => {
+await t.test('--name chooses slices and counters', async t => {
   const { spans } = await convert(TWO_APPS, { name: 'draw|heap|t10' })
   t.strictSame(
     spans.map(({ name }) => name),
@@ -101,7 +101,7 @@ await t.test('name chooses slices and counters', async t => {
   )
 })
 
-await t.test("time gives each counter's last sample before the window", async t => {
+await t.test("--time gives each counter's last sample before the window", async t => {
   const trace = ['a|1', 'b|2', 'a|3', 'a|4', 'b|5'].map((text, turn) => mark(10 * turn, 0, 11, `C|11|${text}`))
   const values = async (start, end, more) =>
     (await convert(trace, { time: [ns(start), ns(end)], ...more })).of('counter').map(({ value }) => value)
@@ -155,7 +155,7 @@ await t.test("every filter's output is a subset of the whole, however the input 
   await t.resolves(fc.assert(property, { ...SEEDED, numRuns: 150 }))
 })
 
-await t.test('process gives the same for saved records, wherever a chunk ends', async t => {
+await t.test('--process gives the same for saved records, wherever a chunk ends', async t => {
   const rows = (await convert(TWO_APPS)).text.trimEnd().split('\n')
   const tids = async (input, sizes = [Infinity]) => {
     const found = []

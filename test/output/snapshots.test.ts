@@ -62,7 +62,7 @@ await t.test('overlapping windows share a file, however the text is cut', async 
   }
 })
 
-await t.test('limits and failures', async t => {
+await t.test('saving stops at a limit or a failed write, and overwrites no file', async t => {
   const apart = [10, 40, 70].map(at => [at - 5, at + 5, at])
   const fewFiles = record(newFolder(t), apart, { limits: { files: 2 } })
   t.strictSame([fewFiles.ranges(), fewFiles.codes, fewFiles.names[2]], [['5-15', '35-45'], ['SNAPSHOT_LIMIT'], '-'])
@@ -85,7 +85,7 @@ await t.test('a window without text is not reported as saved', async t => {
   t.strictSame([names, codes, ranges()], [['-'], ['SNAPSHOT_CUT'], []])
 })
 
-await t.test('keep removes the oldest files of this run, and no others', async t => {
+await t.test('--keep-snapshots removes the oldest files of this run, and no others', async t => {
   const apart = [10, 30, 50, 70, 90].map(at => [at - 2, at + 2, at])
   const newest = record(newFolder(t), apart, { keep: 2, limits: { files: 3 } })
   t.strictSame([newest.ranges(), newest.codes], [['68-72', '88-92'], []])

@@ -1,12 +1,12 @@
 import fc from 'fast-check'
 import stringWidth from 'string-width'
 import t from 'tap'
-import { formatTable, shortened } from '../../lib/output/table.js'
+import { formatTable, cutInMiddle } from '../../lib/output/table.js'
 import { SEEDED } from '../helpers.js'
 
 await t.test('a long name loses its middle, and keeps its id', async t => {
-  t.equal(shortened('com.android.systemui', 14), 'com.and…stemui')
-  t.equal(shortened('com.android.systemui (3243)', 16), 'com.…emui (3243)')
+  t.equal(cutInMiddle('com.android.systemui', 14), 'com.and…stemui')
+  t.equal(cutInMiddle('com.android.systemui (3243)', 16), 'com.…emui (3243)')
 })
 
 await t.test('optional columns go before names become unreadable', async t => {

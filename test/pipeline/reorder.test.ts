@@ -3,7 +3,7 @@ import t from 'tap'
 import { readRecords, toCriticalPath } from '../../lib/index.js'
 import { bytesOf, convert, drain, eventsOf, sw, wakeup, waking } from '../helpers.js'
 
-await t.test('reorder', async t => {
+await t.test('events are sorted within the window', async t => {
   const late = [
     sw(0, 0, 11, 'S', 0),
     wakeup(310, 0, 0, 11, { flags: 'd.h2.' }),
@@ -33,7 +33,7 @@ await t.test('a damaged timestamp stays in its place, and sorting goes on after 
   )
 })
 
-await t.test('a clock in ticks stays one, also if the whole trace fits in the window', async t => {
+await t.test('the time unit stays ticks, even if the whole trace fits in the window', async t => {
   const input = bytesOf([sw(0, 0, 11, 'R', 12), sw(500, 0, 12, 'S', 11)])
   const inTicks = Buffer.from(String(input).replaceAll('10.000', '10000'))
   const { items } = await drain(toCriticalPath({ tid: 11, format: 'text', reorder: 1e9 }), [inTicks])

@@ -1,4 +1,5 @@
-// The critical path, as the trace goes by. It listens to the trackers, and walks each stretch of a root as that ends.
+// Finds the critical path while the trace is read. A root is a chosen thread. Each of its runs and waits is walked,
+// back through its wakers, as soon as it ends.
 import { PATH_HISTORY } from '../../model/limits.js'
 import type { HistoryLimits } from '../../model/limits.js'
 import type { Incomplete, LostRecord, StatsRecord, ThreadStateRecord, TraceRecord } from '../../model/records.js'
@@ -26,7 +27,7 @@ export interface Stretch {
   readonly history: History
 }
 
-/** One output format. It is called while the tracker stands still, so it sees each thread as it is known at the walk. */
+/** One output format. It is called between two events, so it sees each thread's name as it was at that time. */
 export interface PathWriter<Item> {
   /** Whether the root's own runs are left out. */
   readonly skipsRuns?: boolean
@@ -46,13 +47,13 @@ export class PathAnalysis<Item> extends HistoryKeeper implements Analysis<Item> 
   readonly #warnings: Warnings
   readonly #writer: PathWriter<Item>
   readonly #roots: ChosenThreads
-  /** For each root, its wait so far, or after a run, an empty one that starts where the run ended. */
+  /** Each root's present wait. After a run, that is an empty wait that starts where the run ended. */
   readonly #waits = new Map<ThreadView, Stretch>()
-  /** Walked after the event, when all that it closes is in the history. */
+  /** Stretches that the present event has ended. They are walked after it, when the history is complete. */
   readonly #ended = new Set<Stretch>()
   #hasSeenSlice: boolean = false
   #hasWritten: boolean = false
-  /** The longest stretch that only `minDur` has left out. */
+  /** The longest stretch that was left out for being under `minDur`. The warning of an empty path names it. */
   #longestTooShort: number = 0
 
   constructor(
@@ -77,7 +78,7 @@ export class PathAnalysis<Item> extends HistoryKeeper implements Analysis<Item> 
       this.history.noteRecord(record)
       if (record.type === 'lost' && this.#writer.lost) yield [this.#writer.lost(record)]
     }
-    for (const stretch of this.#ended) if (this.#isOver(stretch)) yield* this.#write(stretch)
+    for (const stretch of this.#ended) if (this.#finishIfOver(stretch)) yield* this.#write(stretch)
     this.#ended.clear()
     if (this.history.needsPruning) this.history.prune(thread => this.#neededFrom(thread))
   }
@@ -146,7 +147,7 @@ export class PathAnalysis<Item> extends HistoryKeeper implements Analysis<Item> 
     return wait
   }
 
-  /** A thread that has been renamed is a root no more. */
+  /** For a root that is no longer chosen, as after a rename, and for a jump in time. */
   #endWait(thread: ThreadView): void {
     const wait = this.#waits.get(thread)
     if (!wait) return
@@ -163,8 +164,8 @@ export class PathAnalysis<Item> extends HistoryKeeper implements Analysis<Item> 
       .find(open => open.category !== 'binder' && open.ts >= from && slice?.test(open.name))
   }
 
-  /** If a root's wait is over, its next one starts. */
-  #isOver(stretch: Stretch): boolean {
+  /** Whether a stretch is ready to be written. If it is a root's present wait, this also starts the next one. */
+  #finishIfOver(stretch: Stretch): boolean {
     const { root } = stretch
     if (this.#waits.get(root) === stretch) {
       // Woken, but the wait lasts until it runs.
@@ -206,7 +207,7 @@ export class PathAnalysis<Item> extends HistoryKeeper implements Analysis<Item> 
     this.#warnings.once('NO_MATCH', `no root thread has a ${what}${length}${where}${longest}`)
   }
 
-  /** The walk also splits where only the cause changes, which a path does not show. */
+  /** Joins neighbouring segments that differ only in their cause, which a path does not show. */
   *#segments({ history, root, start, end }: Stretch): Iterable<Segment[]> {
     const joined: Segment[] = []
     for (const batch of walk(history, root, start, end, this.#settings)) {

@@ -1,4 +1,5 @@
-// The path as stacks added up by duration. Each blocker's stands under the root's, and the weights add up to its length.
+// The path as stacks for a flame graph. Each is the root's stack followed by that of the thread that held it up.
+// Their durations add up to the path's length.
 import type { TimeUnit } from '../../model/events.js'
 import { GRAPH_LIMITS } from '../../model/limits.js'
 import type { StatsRecord } from '../../model/records.js'

@@ -12,19 +12,19 @@ import type { History } from '../walk/history.js'
 import type { Link, Segment } from '../walk/segments.js'
 import type { PathWriter, Stretch } from './analysis.js'
 
-interface Node {
-  /** What comes before its duration, and the phrases after. */
+interface TreeLine {
+  /** A line is printed as its state, its duration, and then the phrases of `place`. */
   readonly state: string
   readonly place: readonly string[]
   readonly depth: number
-  readonly parent: Node | undefined
-  readonly children: Map<string, Node>
+  readonly parent: TreeLine | undefined
+  readonly children: Map<string, TreeLine>
   dur: number
 }
 
-/** Deeper links show their depth as a number. */
+/** A line that is deeper than this is indented no further, and shows its depth as a number. */
 const MAX_INDENT = 12
-/** Of a longer stack, the outer slices are left out. */
+/** Only this many of the innermost slices are shown. */
 const MAX_SLICES = 4
 const LINES_IN_BATCH = 512
 
@@ -63,16 +63,16 @@ export class TextWriter implements PathWriter<Buffer> {
   }
 }
 
-function shortestFirst({ children }: Node): Node[] {
+function shortestFirst({ children }: TreeLine): TreeLine[] {
   return [...children.values()].sort((a, b) => b.dur - a.dur).reverse()
 }
 
-function treeOf(segments: Iterable<Segment[]>, history: History): Node {
-  const top: Node = { state: '', place: [], depth: -1, parent: undefined, children: new Map(), dur: 0 }
-  const nodes: Node[] = []
-  const nodeOfWaiter = new WeakMap<Link, Node>()
+function treeOf(segments: Iterable<Segment[]>, history: History): TreeLine {
+  const top: TreeLine = { state: '', place: [], depth: -1, parent: undefined, children: new Map(), dur: 0 }
+  const nodes: TreeLine[] = []
+  const nodeOfWaiter = new WeakMap<Link, TreeLine>()
 
-  function childOf(link: Link, stack: Stack, incomplete: Incomplete | undefined): Node {
+  function childOf(link: Link, stack: Stack, incomplete: Incomplete | undefined): TreeLine {
     const parent = link.waiter ? nodeOfWaiter.get(link.waiter)! : top
     const { thread, facts, depth } = link
     const who = depth === 0 ? '' : `${threadLabel(thread.comm && shortened(thread.comm), thread.tid)} `

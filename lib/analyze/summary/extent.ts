@@ -1,9 +1,9 @@
 import { elapsed, later } from '../../model/time.js'
 import type { TimeWindow } from './window.js'
 
-/** The time that a trace covers, inside a window. If its clock starts again, the stretches add up. */
-export class Extent {
-  /** The latest time of the present stretch. */
+/** The time that a trace covers, inside a window. If its clock starts again, the time before and after is added up. */
+export class TraceExtent {
+  /** The latest timestamp since the clock last started. */
   last: number = -Infinity
   #first: number = Infinity
   #earlier: Covered = { dur: 0 }
@@ -36,7 +36,7 @@ export interface Covered {
   dur: number
 }
 
-/** The part of a stretch that lies inside a window. */
+/** The part of the time from `first` to `last` that lies inside a window. */
 export function coveredOf(window: TimeWindow, first: number, last: number): Covered {
   const { from, to } = window.narrowedTo(first, last)
   return from <= to ? { ts: from, dur: elapsed(from, to) } : { dur: 0 }

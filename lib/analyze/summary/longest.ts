@@ -1,6 +1,6 @@
 import { largestFirst } from './report.js'
 
-/** The `count` longest spans so far. Of equal ones, the first stays. With `kindOf`, only the longest of each kind. */
+/** Keeps the `count` longest spans, and the earlier of two equal ones. With `kindOf`, it keeps one span of each kind. */
 export class Longest<Span extends { dur: number }> {
   readonly #count: number
   readonly #kindOf: (span: Span) => unknown

@@ -1,10 +1,11 @@
-// Whose row a slice or a call belongs in: its process, or its thread while the process is unknown.
+// Slices and calls are added up by their owner. That is their process, or their thread while its process is unknown.
 // A row keeps its owner and reads the name at the end, since a trace may name a process late or rename it.
+import { BoundedMap } from '../../model/bounded-map.js'
 import { MAX_THREADS } from '../../model/limits.js'
 import type { ProcessRecord, ThreadKeys, ThreadRecord } from '../../model/records.js'
 
 const MAX_NAME_LENGTH = 256
-/** A call or an async slice can end shortly after its process. */
+/** Ended processes are remembered, because a call or an async slice can end shortly after its process. */
 const MAX_ENDED_PROCESSES = 1024
 
 /** Has `pid` for a process, and `tid` for a thread whose process is unknown. */
@@ -21,10 +22,10 @@ export interface Owner extends OwnerLabel {
 }
 
 export class Owners {
-  readonly #byUtid = new Map<number, Owner>()
-  readonly #byPid = new Map<number, Owner>()
+  readonly #byUtid = new BoundedMap<number, Owner>(2 * MAX_THREADS)
+  readonly #byPid = new BoundedMap<number, Owner>(2 * MAX_THREADS)
   /** Processes that have ended, or that only a binder call has named. The oldest is first. */
-  readonly #endedByPid = new Map<number, Owner>()
+  readonly #endedByPid = new BoundedMap<number, Owner>(MAX_ENDED_PROCESSES)
 
   of({ utid, tid, pid, comm }: ThreadKeys): Owner {
     if (pid !== undefined) return this.ofPid(pid)
@@ -32,7 +33,7 @@ export class Owners {
   }
 
   ofPid(pid: number): Owner {
-    return this.#find(pid) ?? remember(this.#endedByPid, pid, { pid }, MAX_ENDED_PROCESSES)
+    return this.#find(pid) ?? remember(this.#endedByPid, pid, { pid })
   }
 
   processName(upid: number, pid: number): string | undefined {
@@ -54,8 +55,7 @@ export class Owners {
     Object.assign(owner, { upid, name: shortName(name) })
     this.#byPid.delete(pid)
     this.#endedByPid.delete(pid)
-    if (final) remember(this.#endedByPid, pid, owner, MAX_ENDED_PROCESSES)
-    else remember(this.#byPid, pid, owner)
+    remember(final ? this.#endedByPid : this.#byPid, pid, owner)
   }
 
   #find(pid: number): Owner | undefined {
@@ -73,7 +73,7 @@ export function ownerId({ pid, tid }: OwnerLabel): string {
   return tid === undefined ? `pid ${pid ?? '?'}` : `tid ${tid}`
 }
 
-/** Prints the owners in `all`. Room is scarce, so only a thread, or a process that shares its name, gets its id too. */
+/** Prints an owner's name. It adds the id only for a thread, or for a process whose name is twice in `all`. */
 export function ownerPrinter(all: readonly OwnerLabel[]): (owner: OwnerLabel) => string {
   const pidByName = new Map(all.map(({ name, pid }) => [name, pid]))
   const sharedNames = new Set(all.flatMap(({ name, pid }) => (pidByName.get(name) === pid ? [] : [name])))
@@ -90,9 +90,7 @@ export function shortName(name: string | undefined): string | undefined {
   return name && name.length > MAX_NAME_LENGTH ? Buffer.from(name.slice(0, MAX_NAME_LENGTH)).toString() : name
 }
 
-/** A full table forgets its older half. */
-function remember(table: Map<number, Owner>, key: number, owner: Owner, cap: number = 2 * MAX_THREADS): Owner {
-  if (table.size >= cap) for (const old of [...table.keys()].slice(0, cap / 2)) table.delete(old)
+function remember(table: Map<number, Owner>, key: number, owner: Owner): Owner {
   table.set(key, owner)
   return owner
 }

@@ -1,4 +1,4 @@
-// What a table prints itself with: columns of each kind, and the page that collects the sections.
+// The text of one summary. Each table adds its section to it, with columns that the methods here make.
 import type { ThreadStateRecord } from '../../model/records.js'
 import { grouped } from '../../model/warnings.js'
 import { formatTable } from '../../output/table.js'
@@ -15,7 +15,7 @@ export interface SummaryStyle {
   readonly hasColor: boolean
   /** The default is 80. */
   readonly width?: number
-  /** Lists only so many CPUs, the busiest, to leave room on a screen. */
+  /** Lists only this many of the busiest CPUs, to leave room on a screen. */
   readonly maxCpus?: number
   /** Known on a live trace, where tables show it in place of the trace's seconds. */
   readonly timeOfDay?: (ts: number) => string | undefined
@@ -28,7 +28,7 @@ export class Page {
   readonly time: TimeText
   readonly sections: string[][] = []
   readonly style: SummaryStyle
-  /** A cell has no room for "ticks", so the heading says it once. */
+  /** Prints no unit for a clock in ticks. A cell has no room for the word, so the heading says it once. */
   readonly #durationCell: (dur: number) => string
 
   constructor(heading: Heading, style: SummaryStyle) {
@@ -69,9 +69,9 @@ export class Page {
     return { title, cell: row => (value(row) < 1e6 ? String(value(row)) : scaled(value(row), PLAIN)) }
   }
 
-  /** Where `isBound`, the true length is longer, and the cell starts with ">". */
-  duration<Row>(title: string, value: (row: Row) => number, isBound?: (row: Row) => boolean): Column<Row> {
-    return { title, cell: row => (isBound?.(row) ? '>' : '') + this.#durationCell(value(row)) }
+  /** `isLowerBound` says that a span had not ended. Its cell then starts with ">". */
+  duration<Row>(title: string, value: (row: Row) => number, isLowerBound?: (row: Row) => boolean): Column<Row> {
+    return { title, cell: row => (isLowerBound?.(row) ? '>' : '') + this.#durationCell(value(row)) }
   }
 
   moment<Row>(title: string, value: (row: Row) => number): Column<Row> {
@@ -82,7 +82,7 @@ export class Page {
     return { ...column, isOptional: true }
   }
 
-  /** One figure of a tally. It is a bound if it takes in a longest span that had not ended. */
+  /** One figure of a tally. If the longest span had not ended, each figure that includes it is a lower bound. */
   figure(title: string, key: 'dur' | 'p50' | 'p99' | 'max'): Column<TallyReport> {
     return this.duration(
       title,

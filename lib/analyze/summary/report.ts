@@ -45,7 +45,7 @@ export interface Heading {
   bad_lines?: number
   lost_events: number
   holes: number
-  /** Those of `holes` that a jump in time made. */
+  /** How many of `holes` were made by a jump in time. */
   time_jump_holes: number
   mismatched_switches: number
   lost_spans: number

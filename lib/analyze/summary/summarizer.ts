@@ -10,7 +10,7 @@ import type { Warnings } from '../../model/warnings.js'
 import type { TraceView, TrackListener } from '../../track/view.js'
 import type { Analysis } from '../analysis.js'
 import { IdleWaits } from '../idle-waits.js'
-import { coveredOf, Extent } from './extent.js'
+import { coveredOf, TraceExtent } from './extent.js'
 import type { Covered } from './extent.js'
 import { Owners } from './owners.js'
 import type { Report, SortKey } from './report.js'
@@ -23,7 +23,7 @@ export interface SummarizerOptions {
   readonly worstWaits: number
   readonly interval: number | undefined
   readonly time: readonly [number, number] | undefined
-  /** The shared filters. They are applied here, because names, loss and the trace's extent come from every record. */
+  /** The filters are applied here and not earlier, because names, loss and the trace's extent need every record. */
   readonly filter?: RecordFilter
   readonly live?: LiveTrace
   readonly warnings: Warnings
@@ -48,12 +48,12 @@ export class Summarizer implements Analysis<Report> {
   readonly #idleWaits = new IdleWaits()
   /** What the `time` filter keeps. */
   readonly #window: TimeWindow
-  readonly #extent: Extent
+  readonly #extent: TraceExtent
   readonly #totals: Summary
   /** Undefined for saved records. */
   #view: TraceView | undefined
   #interval: Interval | undefined
-  /** The records of the event that passed the interval's end, and whether each is chosen. They end in a later interval. */
+  /** Records that end after the present interval, and whether each passed the filters. They wait for the next one. */
   readonly #pastEnd = new Map<TraceRecord, boolean>()
   /** From `stats`, which comes last. */
   #timeUnit: TimeUnit | undefined
@@ -63,7 +63,7 @@ export class Summarizer implements Analysis<Report> {
     this.#options = options
     const [from, to] = options.time ?? [0, Infinity]
     this.#window = new TimeWindow(from, to)
-    this.#extent = new Extent(this.#window)
+    this.#extent = new TraceExtent(this.#window)
     this.#totals = this.#startSummary(0, Infinity)
   }
 
@@ -129,13 +129,13 @@ export class Summarizer implements Analysis<Report> {
     )
   }
 
-  /** Reports the present interval, if `now` is past it. Intervals without an event are passed over. */
+  /** Reports the present interval, if `now` is past it. Intervals without an event get no report. */
   *#endInterval(now: number, length: number): Iterable<Report[]> {
     if (!this.#interval || now < this.#interval.end) return
     const { summary, start, end } = this.#interval
     if (!this.#view) this.#options.warnings.once('NO_OPEN_SPANS', NO_OPEN_SPANS)
     for (const span of openAt(end, [...this.#pastEnd.keys(), ...(this.#view?.openRecords(end) ?? [])]))
-      // An interrupt counts in its handler's row where it ends, and here only in its CPU's time.
+      // An open interrupt adds to its CPU's time here. Its handler's row gets it in the interval where it ends.
       summary.add(span, span.type !== 'irq' && this.#isChosen(span))
     const report = this.#report(summary, 'interval', coveredOf(this.#window, start, end))
     this.#interval = this.#startInterval(end, now, length)

@@ -1,23 +1,23 @@
 // One report: routes each record to the tables that read its type, and counts what was lost.
 import type { LostRecord, RecordType, StatsRecord, TraceRecord } from '../../model/records.js'
 import type { Heading, Report } from './report.js'
-import type { Counter, SummaryTable, TableContext } from './table.js'
+import type { Accumulator, SummaryTable, TableContext } from './table.js'
 import { TABLES } from './tables/index.js'
 
-type AnyCounter = Counter<TraceRecord, object>
+type AnyAccumulator = Accumulator<TraceRecord, object>
 
 export class Summary {
-  readonly #counters: AnyCounter[] = []
-  readonly #countersByType = new Map<RecordType, AnyCounter[]>()
+  readonly #accumulators: AnyAccumulator[] = []
+  readonly #accumulatorsByType = new Map<RecordType, AnyAccumulator[]>()
   readonly #loss = { lost_events: 0, holes: 0, time_jump_holes: 0, mismatched_switches: 0, lost_spans: 0 }
   #stats: StatsRecord | undefined
 
   constructor(context: TableContext) {
     for (const table of TABLES as readonly SummaryTable<RecordType, object>[]) {
-      const counter = table.count(context)
-      this.#counters.push(counter)
+      const accumulator = table.count(context)
+      this.#accumulators.push(accumulator)
       for (const type of table.reads)
-        this.#countersByType.set(type, [...(this.#countersByType.get(type) ?? []), counter])
+        this.#accumulatorsByType.set(type, [...(this.#accumulatorsByType.get(type) ?? []), accumulator])
     }
   }
 
@@ -26,26 +26,26 @@ export class Summary {
     const { type } = record
     if (type === 'stats') return this.#addStats(record)
     if (type === 'lost') this.#addLost(record)
-    // A lost span's length is only a bound, so it is counted and left out of every figure.
+    // The length of a span marked `lost` is not known, so such spans are only counted, and are in no other figure.
     if ((record as { incomplete?: string }).incomplete === 'lost') {
       if (isChosen) this.#loss.lost_spans++
       return
     }
-    const counters = this.#countersByType.get(type)
-    if (!counters) return
-    if (isChosen) for (const counter of counters) counter.add(record)
-    else for (const counter of counters) counter.addUnchosen?.(record)
+    const accumulators = this.#accumulatorsByType.get(type)
+    if (!accumulators) return
+    if (isChosen) for (const accumulator of accumulators) accumulator.add(record)
+    else for (const accumulator of accumulators) accumulator.addUnchosen?.(record)
   }
 
-  /** Ends the summary. */
+  /** Call this once, after the last record. */
   report(covered: Pick<Heading, 'scope' | 'ts' | 'dur' | 'time_unit'>): Report {
-    const parts = this.#counters.map(counter => counter.report())
+    const parts = this.#accumulators.map(accumulator => accumulator.report())
     const heading: Heading = {
       ...covered,
       events: this.#stats?.events,
       bad_lines: this.#stats?.bad_lines,
       ...this.#loss,
-      dropped_rows: this.#counters.reduce((sum, counter) => sum + (counter.dropped?.() ?? 0), 0),
+      dropped_rows: this.#accumulators.reduce((sum, accumulator) => sum + (accumulator.dropped?.() ?? 0), 0),
     }
     return Object.assign(heading, ...parts) as Report
   }

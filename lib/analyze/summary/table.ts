@@ -8,9 +8,9 @@ import type { SortKey } from './report.js'
 import type { TimeWindow } from './window.js'
 
 export interface SummaryLimits {
-  /** Rows in one table. */
+  /** The most rows in one table. */
   readonly rows: number
-  /** The names in one table. */
+  /** The most bytes that the names in one table may take. */
   readonly nameBytes: number
 }
 
@@ -26,24 +26,24 @@ export interface TableContext {
 }
 
 /** Adds up one report's records. `Part` is what it adds to the JSON. */
-export interface Counter<Input, Part> {
+export interface Accumulator<Input, Part> {
   /** Gets the records that pass the filters, except spans marked `lost`. */
   add(record: Input): void
   /** Gets the records that the filters leave out. */
   addUnchosen?(record: Input): void
   /** Called once, after the last record. */
   report(): Part
-  /** The rows given up at a cap. Called after `report`. */
+  /** How many rows were dropped at a cap. Called after `report`. */
   dropped?(): number
 }
 
 export interface SummaryTable<Type extends RecordType, Part> {
   readonly reads: readonly Type[]
-  count(context: TableContext): Counter<Extract<TraceRecord, { type: Type }>, Part>
+  count(context: TableContext): Accumulator<Extract<TraceRecord, { type: Type }>, Part>
   print(report: Part, page: Page): void
 }
 
-/** Only infers the types. */
+/** Lets TypeScript work out a table's types from its definition. */
 export function defineTable<Type extends RecordType, Part>(table: SummaryTable<Type, Part>): SummaryTable<Type, Part> {
   return table
 }

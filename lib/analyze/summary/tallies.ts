@@ -11,11 +11,11 @@ export interface TallyReport {
   p99: number
   max: number
   max_ts: number
-  /** The longest span had not ended, so `max` and `dur` are only bounds. */
+  /** The longest span had not ended, so `max` and `dur` are lower bounds. */
   max_incomplete?: true
 }
 
-/** The spans of one row. `Sum` names the further figures that its table adds up. */
+/** The count, total and percentiles of one row's spans. `Sum` names any other figures that its table adds up. */
 export class Tally<Sum extends string> {
   dur: number = 0
   readonly sums: Record<Sum, number>
@@ -47,23 +47,23 @@ export class Tally<Sum extends string> {
   }
 }
 
-/** Owners are told apart by identity. */
+/** An object is an `Owner`. Two are equal only if they are the same object. */
 type KeyPart = string | number | object | undefined
-type Key = readonly [KeyPart, KeyPart, KeyPart]
+type RowKey = readonly [KeyPart, KeyPart, KeyPart]
 
-interface Row<Label, Sum extends string> {
-  readonly key: Key
+interface TallyRow<Label, Sum extends string> {
+  readonly key: RowKey
   readonly bytes: number
   readonly label: () => Label
   readonly tally: Tally<Sum>
 }
 
-/** A tally for each key of up to three parts. Past either cap, the rows with the most time stay, up to half of the cap. */
+/** A tally for each key of up to three parts. A full table shrinks to half, and keeps the rows with the most time. */
 export class Tallies<Label extends object, Sum extends string = never> {
   dropped: number = 0
   readonly #limits: SummaryLimits
   readonly #sums: readonly Sum[]
-  #rows: Row<Label, Sum>[] = []
+  #rows: TallyRow<Label, Sum>[] = []
   /** Nested, because joining the parts into a string for each span is several times slower. */
   readonly #byKey = new Map<KeyPart, Map<KeyPart, Map<KeyPart, Tally<Sum>>>>()
   #bytes: number = 0
@@ -77,9 +77,12 @@ export class Tallies<Label extends object, Sum extends string = never> {
     return this.#byKey.get(first)?.get(second)?.get(third)
   }
 
-  /** `parts` holds every name that `label` keeps. `label` runs at the end, and rows with equal labels are then merged. */
+  /**
+   * Starts a row. `label` runs at the end, when all names are known, and rows with equal labels are then merged.
+   * Only the key counts against the cap on bytes, so it must hold every name that `label` keeps alive.
+   */
   start([first, second, third]: readonly KeyPart[], label: () => Label): Tally<Sum> {
-    const key: Key = [first, second, third]
+    const key: RowKey = [first, second, third]
     const row = { key, bytes: bytesOf(key), label, tally: new Tally(this.#sums) }
     if (this.#rows.length >= this.#limits.rows || this.#bytes + row.bytes > this.#limits.nameBytes)
       this.#dropSmallRows()
@@ -87,7 +90,7 @@ export class Tallies<Label extends object, Sum extends string = never> {
     return row.tally
   }
 
-  /** Ends the table. The row with the most time is first. */
+  /** Call this once, after the last span. The row with the most time is first. */
   report(): (Label & TallyReport & Record<Sum, number>)[] {
     const merged = new Map<string, [Label, Tally<Sum>]>()
     for (const row of this.#rows) {
@@ -100,7 +103,7 @@ export class Tallies<Label extends object, Sum extends string = never> {
     return largestFirst(rows, ({ dur }) => dur)
   }
 
-  #keep(row: Row<Label, Sum>): void {
+  #keep(row: TallyRow<Label, Sum>): void {
     const [first, second, third] = row.key
     inner(inner(this.#byKey, first), second).set(third, row.tally)
     this.#rows.push(row)
@@ -125,6 +128,6 @@ function inner<Value>(outer: Map<KeyPart, Map<KeyPart, Value>>, part: KeyPart): 
 }
 
 /** A string takes at most two bytes a character. */
-function bytesOf(key: Key): number {
+function bytesOf(key: RowKey): number {
   return key.reduce<number>((sum, part) => sum + (typeof part === 'string' ? 2 * part.length : 0), 0)
 }

@@ -15,7 +15,7 @@ function headingLines(report: Report, page: Page): string[] {
   const { scope, ts, dur, cpus, events, bad_lines, lost_events, holes, mismatched_switches, lost_spans } = report
   // Saved records that lack `stats` were filtered, and may lack their `lost` records too.
   const isWhole = holes + mismatched_switches + lost_spans === 0 && (scope === 'interval' || events !== undefined)
-  // Filters leave CPUs out, and without sched_switch a CPU is listed only if it lost events or took an interrupt.
+  // The count of CPUs is left out if it may be too low: filters drop CPUs, and so does a lack of sched_switch.
   const listsAllCpus =
     cpus.some(cpu => cpu.busy_dur + cpu.idle_dur > 0) && cpus.every(cpu => cpu.other_dur === undefined)
   const timeOfDay = ts !== undefined && page.style.timeOfDay?.(ts)

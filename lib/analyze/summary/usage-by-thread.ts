@@ -1,4 +1,4 @@
-// Time and latency by thread and by process. A thread that is over is folded into its process, and shrinks to a row.
+// Time and latency by thread and by process. When a thread ends, it is added to its process, and only its row is kept.
 import { MAX_THREADS } from '../../model/limits.js'
 import type { ProcessRecord, StateClass, ThreadKeys, ThreadRecord } from '../../model/records.js'
 import { Latency } from './latency.js'
@@ -69,7 +69,7 @@ class ProcessUsage extends Usage {
   threads: number = 0
 }
 
-/** Rows that can no longer change. Past the cap it keeps those that can still be at the top of a table. */
+/** Rows that can no longer change. At the cap, it keeps those that lead by the sort key or by the worst latency. */
 class FinishedRows<Row extends UsageReport> {
   dropped: number = 0
   #rows: Row[] = []
@@ -111,7 +111,7 @@ export class UsageByThread {
   of(utid: number, tid: number, upid: number | undefined, pid: number | undefined, comm: string | undefined): Usage {
     let usage = this.#threads.get(utid)
     if (!usage) {
-      // A `thread` record ends each entry, so only saved records with those filtered out can fill the table.
+      // A final `thread` record removes each entry. The table fills only if saved records lack those.
       if (this.#threads.size > 2 * MAX_THREADS) this.#finishAll()
       this.#threads.set(utid, (usage = new ThreadUsage()))
     }
@@ -140,7 +140,7 @@ export class UsageByThread {
     return this.#finishedThreads.dropped + this.#finishedProcesses.dropped
   }
 
-  /** Ends the tables. */
+  /** Call this once, after the last record. */
   report(): { processes: ProcessReport[]; threads: ThreadReport[]; latency?: LatencyReport } {
     this.#finishAll()
     return {

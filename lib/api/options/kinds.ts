@@ -7,7 +7,7 @@ export interface Flag {
   readonly letter?: string
   /** The heading in the help. */
   readonly group?: string
-  /** A flag that takes no value gives this. One that gives `false` is spelled `--no-NAME`. */
+  /** For a flag without a value: what it sets the option to. If that is `false`, it is spelled `--no-NAME`. */
   readonly gives?: boolean
 }
 

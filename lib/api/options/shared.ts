@@ -21,7 +21,7 @@ const COMMON_FILTERS = group(FILTERS, {
   cpu: ids('CPUs, such as 0,4-7', 'C'),
   /** Start and end, in nanoseconds on the trace's clock. */
   time: timeRange("START,END in the trace's own seconds; either may be empty"),
-  /** `false` drops idle's records. */
+  /** `false` drops the records of the idle task. */
   idle: offSwitch('leave out the idle task'),
 })
 

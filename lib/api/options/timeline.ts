@@ -10,7 +10,7 @@ export const TIMELINE_OPTIONS = {
     format: choice(['html', 'trace-event'], 'html (default), or trace-event for Perfetto UI'),
   }),
   ...RECORD_FILTERS,
-  // These replace the filters `state` and `minDur`.
+  // Here `state` and `minDur` choose the stalls, so these replace the filters of those names.
   ...STALL_OPTIONS,
   ...TRACKING_OPTIONS,
   ...RUN_OPTIONS,

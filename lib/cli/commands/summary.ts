@@ -10,7 +10,7 @@ import type { Output } from '../output.js'
 type Printer = (reports: readonly Report[]) => string
 
 const HOME_AND_CLEAR = '\x1b[H\x1b[J'
-/** This many tables share a redrawn screen. Each needs three lines besides its rows: title, header and a blank. */
+/** This many tables fit on the screen of `--interval`. Each needs three lines besides its rows: title, header and a blank. */
 const TABLES_ON_SCREEN = 4
 
 export const summary = defineCommand({

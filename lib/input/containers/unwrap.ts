@@ -15,7 +15,7 @@ type ByteStrings = AsyncIterable<string>
 
 /** How a format of traces is known. */
 export interface Recognizer {
-  /** Whether bytes that start so are meant as this format. With `isAll`, there is nothing more to wait for. */
+  /** Whether input with this start is in this format. `isAll` says that no more bytes will be given. */
   readonly recognizes: (head: string, isAll: boolean) => boolean | typeof NEED_MORE
   /** A stricter test on a longer start, to tell a trace from the files that are packed beside it. */
   readonly looksLikeTrace: (start: string) => boolean
@@ -32,7 +32,7 @@ export interface Content<Format> {
 }
 
 interface Unwrapping<Format> {
-  /** The last is text, which pages and JSON hold. A zip with traces of several formats gives the latest of them. */
+  /** Text must be last, since HTML and JSON hold it. In a zip with several traces, the format listed later wins. */
   readonly formats: readonly Format[]
   readonly onTrailingData: () => void
 }

@@ -11,7 +11,7 @@ import { TextCache } from './texts.js'
 
 export type Encode = (records: readonly TraceRecord[]) => Buffer
 
-interface Writer {
+interface WasmWriter {
   printItems(count: number, out: number): number
 }
 
@@ -25,7 +25,7 @@ export function encodeRows(rows: readonly object[]): Buffer {
 
 /** The function keeps only caches from one call to the next, so any number of streams can share it. */
 export function createEncoder(specs: readonly RecordSpec[]): Encode {
-  const instance = instantiate<Writer>(writer, WRITER_BYTES, { writer: { takeOutput, printAnyNumber } })
+  const instance = instantiate<WasmWriter>(writer, WRITER_BYTES, { writer: { takeOutput, printAnyNumber } })
   if (!instance || !canGenerateCode()) return encodeRows
   const { exports: wasm, memory } = instance
   const bytes = Buffer.from(memory)

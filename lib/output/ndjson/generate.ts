@@ -11,7 +11,7 @@ import { ITEM_LABELS, ITEM_NUMBERS, ITEM_TEXTS, LABELS, MAX_ITEMS, NO_TEXT } fro
 import { TextArea } from './texts.js'
 import type { TextCache } from './texts.js'
 
-/** Writes a record's items from the index `at` on, and returns the index after them. Any past the end are dropped. */
+/** Writes a record's items from the index `at` on, and returns the index after them. Items that do not fit are dropped. */
 export type ListItems = (record: object, at: number) => number
 
 const THREAD_KEYS = Object.keys(THREAD)
@@ -42,7 +42,7 @@ export class ItemGenerator {
   }
 
   generate({ type, keys }: RecordSpec): ListItems {
-    // A thread has many spans, so all its keys are kept as one text.
+    // A thread has many spans, so the JSON of its keys is cached as one text.
     const isSpanOfThread = keys.utid === THREAD.utid && 'dur' in keys
     const lines = Object.entries(keys).map(([name, key], index) => {
       if (isSpanOfThread && THREAD_KEYS.includes(name)) return name === 'utid' ? this.#thread(keys.cpu) : ''

@@ -1,4 +1,4 @@
-// Texts in the writer's memory, which items name by their addresses.
+// Strings that are kept in the WebAssembly writer's memory. An item refers to one by its address.
 import type { ThreadKeys } from '../../model/records.js'
 import { TEXT_HEADER_BYTES, TEXTS, TEXTS_BYTES } from '../../wasm/writer-memory.js'
 
@@ -58,7 +58,7 @@ export class TextCache extends TextArea {
     return this.#addresses.get(value) ?? this.#learn(value)
   }
 
-  /** `"utid":1,"tid":11,"upid":1,"pid":10,"comm":"a"`. Idle is one utid with a name for each CPU. */
+  /** `"utid":1,"tid":11,"upid":1,"pid":10,"comm":"a"`. The idle task has one utid but a name for each CPU, so it is cached by CPU. */
   ofThread(
     utid: number,
     tid: number,

@@ -8,22 +8,21 @@ import { isFarBefore, judgeJump } from '../../model/time-jumps.js'
 export type Position = number
 
 /** Whole lines, with one character for each byte. */
-interface Block {
+interface TextChunk {
   readonly position: Position
   readonly text: string
 }
 
-/** Where an event starts. */
-interface Mark {
+interface EventStart {
   readonly position: Position
   readonly ts: number
 }
 
 export class Ring {
   readonly #maxBytes: number
-  #blocks: Block[] = []
-  /** Events without a time, or with a damaged one, have no mark. They stay with the event before them. */
-  #marks: Mark[] = []
+  #blocks: TextChunk[] = []
+  /** A mark for each event that has a sound timestamp. Any other event is kept or cut with the one before it. */
+  #marks: EventStart[] = []
   /** The marks from this index on follow a jump in time that may still turn out to be damage. */
   #firstUnjudged: number = 0
   #end: Position = 0

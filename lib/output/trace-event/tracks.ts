@@ -17,7 +17,8 @@ const FIRST_TID = 100_000_000
 const TIDS_PER_OWNER = 20
 const GROUPS = ['CPUs', 'Disks', 'Power and clocks', 'Threads of unknown processes'] as const
 
-interface Owner {
+/** A thread or a CPU. */
+interface LaneOwner {
   pid: number
   firstTid: number
   /** A bit for each lane that has been named. */
@@ -50,8 +51,8 @@ class RecentMap<Value> {
 
 export class Tracks {
   readonly #write: (event: object) => void
-  readonly #cpus: Map<number, Owner> = new Map()
-  readonly #threads: RecentMap<Owner>
+  readonly #cpus: Map<number, LaneOwner> = new Map()
+  readonly #threads: RecentMap<LaneOwner>
   readonly #processOfThread: RecentMap<{ upid: number; pid: number }>
   readonly #pidOfUpid: RecentMap<number>
   /** For counters, which name their process by pid: the upid that has that pid now. */
@@ -90,7 +91,7 @@ export class Tracks {
     else if (name !== undefined) this.#nameProcess(pid, name)
   }
 
-  /** For counters and async spans, which belong to a process and to no track of it. */
+  /** For counters and async spans, which belong to a whole process and not to one of its tracks. */
   pidOf(place: Place): number {
     switch (place.owner) {
       case 'cpu':
@@ -110,7 +111,7 @@ export class Tracks {
     if (place.owner === 'cpu') {
       const { cpu, lane } = place
       let owner = this.#cpus.get(cpu)
-      // CPUs are in the order of their numbers, just under the threads' tids.
+      // The tids of CPUs follow their numbers and are below those of threads, so viewers list CPUs first.
       owner ??= { pid: this.#group('CPUs'), firstTid: FIRST_TID / 2 + cpu * TIDS_PER_OWNER, namedLanes: 0 }
       this.#cpus.set(cpu, owner)
       return this.#lane(owner, CPU_LANES.indexOf(lane), () =>
@@ -125,7 +126,7 @@ export class Tracks {
     return { pid, tid: pid }
   }
 
-  #thread(thread: ThreadKeys): Owner {
+  #thread(thread: ThreadKeys): LaneOwner {
     const known = this.#threads.get(thread.utid)
     if (known) return known
     const { upid, pid } = this.#processOfThread.get(thread.utid) ?? thread
@@ -155,7 +156,7 @@ export class Tracks {
     return pid
   }
 
-  #lane(owner: Owner, index: number, name: () => string): Track {
+  #lane(owner: LaneOwner, index: number, name: () => string): Track {
     const track = { pid: owner.pid, tid: owner.firstTid + index }
     if (!(owner.namedLanes & (1 << index))) {
       owner.namedLanes |= 1 << index
@@ -165,7 +166,7 @@ export class Tracks {
     return track
   }
 
-  #nameLane({ pid, firstTid }: Owner, index: number, name: string): void {
+  #nameLane({ pid, firstTid }: LaneOwner, index: number, name: string): void {
     this.#write({ ph: 'M', name: 'thread_name', pid, tid: firstTid + index, args: { name } })
   }
 

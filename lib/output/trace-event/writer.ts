@@ -10,7 +10,8 @@ import { threadLabel } from '../text.js'
 import { Tracks } from './tracks.js'
 import type { Track } from './tracks.js'
 
-interface Waiting {
+/** Records are written with a delay, because a thread's process may be learnt only after its first spans. */
+interface DelayedRecord {
   record: TraceRecord
   args: string
   bytes: number
@@ -24,7 +25,7 @@ const KEYS_NOT_IN_ARGS: ReadonlySet<string> = new Set(['type', 'ts', 'dur', 'nam
 export class TraceEventWriter implements Step<TraceRecord[], Buffer> {
   readonly #lookaheadBytes: number
   readonly #tracks: Tracks
-  #waiting: Waiting[] = []
+  #waiting: DelayedRecord[] = []
   #waitingBytes: number = 0
   #lines: string[] = []
   #separator: string = HEAD
@@ -62,7 +63,7 @@ export class TraceEventWriter implements Step<TraceRecord[], Buffer> {
     return [Buffer.from(text)]
   }
 
-  #writeRecord({ record, args, bytes }: Waiting): void {
+  #writeRecord({ record, args, bytes }: DelayedRecord): void {
     this.#waitingBytes -= bytes
     if (record.type === 'thread') return this.#tracks.renameThread(record)
     if (record.type === 'process') return this.#tracks.renameProcess(record)

@@ -56,7 +56,7 @@ await t.test('the figures of a small trace', async t => {
   ])
 })
 
-await t.test('lost spans stay out of the figures, and the loss is said first', async t => {
+await t.test('lost spans stay out of the figures, and the heading reports the loss', async t => {
   const report = await totalsOf([sw(0, 0, 11, 'R+', 12), 'CPU:1 [LOST 9 EVENTS]', sw(5000, 0, 12, 'S', 11)])
   t.strictSame(pick(report, 'latency', 'worst_waits', 'lost_events', 'lost_spans'), [undefined, [], 9, 1])
   t.match(textOf(report), /^Trace: .*events\nEVENTS WERE LOST: 9, in 1 hole/)
@@ -113,7 +113,7 @@ await t.test('tables fit 80 columns, line up, and print no control character', a
   t.strictSame([table.length, new Set(table.map(row => stringWidth(row))).size], [3, 1])
 })
 
-await t.test('filters change neither the length that shares are of, nor idle time, nor the loss', async t => {
+await t.test('filters do not change the length of the report, idle time or the loss', async t => {
   t.strictSame(tableOf(await totalsOf(TRACE, { tid: [12] }), 'CPUs'), [
     'CPU CHOSEN % OTHERS IDLE % IRQ % SWITCHES',
     '0 300us 30.0% 20.0% 500us 50.0% 20.0us 2.0% 1',

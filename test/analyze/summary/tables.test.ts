@@ -67,7 +67,7 @@ await t.test('slices are added up by process, without their serial numbers', asy
   )
 })
 
-await t.test('processes of one name are told apart, and a slice without an end is a bound', async t => {
+await t.test('processes of one name are told apart, and a slice without an end gives a lower bound', async t => {
   const lines = [
     named(0, 10, 'app'),
     named(0, 20, 'app'),

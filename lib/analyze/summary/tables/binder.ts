@@ -27,7 +27,7 @@ export const binder = defineTable({
   reads: ['binder'],
   count({ limits, owners }) {
     const calls = new Tallies<CallLabel, 'queue_dur' | 'serve_dur'>(limits, ['queue_dur', 'serve_dur'])
-    /** For servers whose process has no name. */
+    /** A server whose process has no name is shown under the name of its pool of threads. */
     const poolNames = new WeakMap<Owner, string>()
     const label =
       (caller: Owner, server: Owner | undefined, { code, oneway }: BinderRecord) =>

@@ -36,7 +36,7 @@ export const blockedFunctions = defineTable({
   reads: ['thread_state'],
   count({ limits }) {
     const blocks = new Tallies<{ name: string }>(limits)
-    // Sleeps are kept apart, because a few idle event loops would outweigh every block.
+    // Sleeps get their own table, because a few idle event loops would outweigh every blocked wait.
     const sleeps = new Tallies<{ name: string }>(limits)
     return {
       add(record) {

@@ -17,23 +17,23 @@ export interface CpuReport {
   other_dur?: number
 }
 
-/** More hardirqs than this inside one softirq are counted twice. */
+/** How many handlers are remembered. If one softirq contains more hardirqs, the time of the rest counts twice. */
 const MAX_NESTED = 1024
-/** A CPU's time with no slice gets a column from this share on. */
+/** The UNSEEN column is shown if more than this share of some CPU's time has no slice. */
 const NOTABLE_SHARE = 0.02
 
 class CpuTime {
   readonly report: CpuReport
   /** Whether any of its records passed the filters. */
   isChosen: boolean = false
-  /** Hardirqs and IPIs that a handler which is still open may turn out to contain. */
+  /** Handlers that have ended. One that ends later may have contained them. */
   readonly #inner: { ts: number; dur: number }[] = []
 
   constructor(cpu: number) {
     this.report = { cpu, busy_dur: 0, idle_dur: 0, irq_dur: 0, lost_dur: 0, switches: 0, other_dur: undefined }
   }
 
-  /** Idle and interrupt time are facts about the CPU, so they count whether they are chosen or not. */
+  /** Idle and interrupt time are facts about the CPU, so they count even if the filters drop their records. */
   add(record: SchedSliceRecord | IrqRecord | LostRecord, isChosen: boolean, window: TimeWindow): void {
     const { report } = this
     const time = window.overlap(record.ts, record.dur)
@@ -81,7 +81,7 @@ export const cpus = defineTable({
     const any = (part: Part, above: number = 0): boolean => cpus.some(row => part(row) > above)
     const hasOthers = any(row => row.other_dur ?? 0)
     const hasGaps = any(unseen, NOTABLE_SHARE * dur)
-    // Without sched_switch, or in saved records with idle filtered out, no idle time does not mean that there was none.
+    // Idle time is unknown, not zero, without sched_switch or in saved records that had idle filtered out.
     const knowsIdle = any(row => row.idle_dur) || !hasGaps
     const knowsBusy = knowsIdle || any(row => row.busy_dur)
     const columns = [

@@ -4,7 +4,7 @@ import { BYTES, scaled } from '../../../output/text.js'
 import { defineTable } from '../table.js'
 import { Tallies } from '../tallies.js'
 
-/** In this order, since a leading F is a flush before the operation: FWS is a write. */
+/** F is tested last, since a leading F only means a flush before the operation: FWS is a write. */
 const OPERATIONS = Object.entries({ W: 'write', R: 'read', D: 'discard', F: 'flush' })
 
 export const io = defineTable({

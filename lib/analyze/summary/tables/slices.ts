@@ -1,4 +1,4 @@
-// Slices by name. Syscalls and traced functions come by the thousand, so each has a table of its own.
+// Slices by name. Syscalls and traced functions are far more numerous, so each has a table of its own.
 import type { SliceRecord } from '../../../model/records.js'
 import type { Column } from '../../../output/table.js'
 import { sliceKind } from '../../slice-names.js'
@@ -21,7 +21,7 @@ interface SliceLabel {
 export type SliceTally = SliceLabel & TallyReport
 export type SyscallTally = SliceTally & { errors: number }
 
-/** The kernel runs these on whichever thread is at hand, so their process says nothing. */
+/** The kernel runs these on any thread, so they are not added up by process. */
 const KERNEL_WORK: readonly string[] = ['workqueue', 'suspend', 'regulator', 'function']
 const OWN_TABLE: readonly string[] = ['syscall', 'function']
 /** A syscall has failed if it returns an errno, negated. */
