@@ -15,7 +15,7 @@ export interface Analysis<Item> {
   /** `advance` runs after each batch of events, and also after any event that takes the trace's time to this or later. */
   readonly dueAt: number
   /** Runs before the first event. What it returns hears of each change. */
-  start?(view: TraceView): TrackListener | undefined
+  start?(view: TraceView): TrackListener | readonly TrackListener[] | undefined
   /** Gets the records that have become final since the last call. They are shared, and must not be changed. */
   advance(records: TraceRecord[]): Iterable<Item[]>
   /** Gets the last records: the spans that were still open, and `stats`. */

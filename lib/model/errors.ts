@@ -8,6 +8,7 @@ export type ErrorCode =
   | 'WRITE_FAILED'
   | 'TRACEFS'
   | 'TOO_LARGE'
+  | 'UNMEASURED'
 
 /** A failure whose message is one line, fit to show to a user. `code` is stable; the wording is not. */
 export class TraceError extends Error {

@@ -1,3 +1,6 @@
+import { TraceError } from './errors.js'
+import type { HeldError } from './held-error.js'
+
 export type WarningCode =
   | 'BAD_LINE'
   | 'BAD_LINES'
@@ -41,6 +44,8 @@ const ADVICE_TO_ENABLE: readonly WarningCode[] = ['NO_EVENTS', 'NO_SCHED_SWITCH'
 
 /** Passes one run's warnings to its caller, and remembers whether any of them fails `strict`. */
 export class Warnings {
+  /** Where the run leaves an error of its input. */
+  inputError: HeldError | undefined
   readonly #listener: ((warning: Warning) => void) | undefined
   readonly #given = new Set<WarningCode>()
   /** Not in FAILS_STRICT, because events that are only out of order also warn with TIME_JUMP, and must not fail it. */
@@ -52,6 +57,15 @@ export class Warnings {
 
   get failsStrict(): boolean {
     return this.#hasTimeJump || FAILS_STRICT.some(code => this.#given.has(code))
+  }
+
+  /** Whether a part of the input could not be read. */
+  get isInputCut(): boolean {
+    return this.inputError?.reason instanceof TraceError || this.has('TRAILING_DATA')
+  }
+
+  has(code: WarningCode): boolean {
+    return this.#given.has(code)
   }
 
   give(warning: Warning): void {

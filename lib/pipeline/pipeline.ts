@@ -51,7 +51,7 @@ export class Pipeline {
   /** `analysis` is usually what `track` gives. An error is thrown only after all the output that the input allowed. */
   async *run<Item, Out>(input: Input, analysis: Step<InputBatch, Item>, format: Step<Item, Out>): AsyncIterable<Out> {
     const { reorder, strict, live, time } = this.#settings
-    const error = new HeldError()
+    const error = (this.warnings.inputError = new HeldError())
     const stages = [
       ...(reorder ? [new ReorderStage(reorder, error)] : []),
       ...(live ? [new Stage(observedBy(live), error)] : []),

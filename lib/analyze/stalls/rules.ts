@@ -20,7 +20,7 @@ export interface Stall {
   readonly history: History
 }
 
-const DEFAULT_STATES = ['runnable', 'blocked']
+export const DEFAULT_STATES = ['runnable', 'blocked']
 export const DEFAULT_MIN_DUR = 10e6
 const FRAME = /^(?:Choreographer#doFrame|DrawFrame|H:ReceiveVsync)/
 
@@ -67,7 +67,7 @@ export class Rules {
   }
 }
 
-function classOf(state: string): string {
+export function classOf(state: string): string {
   if (state === 'Running') return 'running'
   if (/^[a-z]{2}/.test(state)) return state
   return state.startsWith('R') ? 'runnable' : state.startsWith('D') ? 'blocked' : 'sleeping'
