@@ -6,7 +6,6 @@
 //
 // They name neither the cgroup nor the CPU. Those are learnt from the thread that then has to leave its CPU.
 import { BoundedMap } from '../../model/bounded-map.js'
-import type { TraceRecord } from '../../model/records.js'
 import { shortened } from '../../output/wrap.js'
 import type { CpuView, EventHandlers, ThreadView } from '../../track/view.js'
 import { isRealTimePriority } from '../priorities.js'
@@ -93,13 +92,6 @@ class Throttles implements Witness {
     this.#open(queue)
   }
 
-  /** The end of a throttle may be among the lost events. */
-  onRecord(record: TraceRecord): void {
-    if (record.type !== 'lost') return
-    for (const queue of this.#queues.values())
-      if (queue.since < Infinity) this.#release(queue, Math.max(queue.since, record.ts))
-  }
-
   #open({ owner, since }: Queue): void {
     if (owner) this.#intervalsOf(owner).openSince = since
   }
@@ -172,6 +164,7 @@ export const cpuQuota: Reason = {
   name: 'cpu_quota',
   label: 'CPU quota',
   color: '#e0457b',
+  isThrottling: true,
   causes: ['running', 'idle', 'unknown'],
   charges: 'nobody',
   watch: history => WITNESSES.set(history, new Throttles(history)).get(history)!,

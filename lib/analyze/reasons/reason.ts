@@ -86,6 +86,8 @@ export interface Reason {
   /** For a legend or a column. */
   readonly label: string
   readonly color: string
+  /** Whether a limit kept the thread from running. A picture marks such time on the thread. */
+  readonly isThrottling?: true
   /** The kinds of segment that it is asked about. */
   readonly causes: readonly CauseKind[]
   /** `subject` is the thread that it happened to, and `other` the one that had the subject's CPU. */

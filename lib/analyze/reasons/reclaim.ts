@@ -32,10 +32,6 @@ export const reclaim: Reason = {
     }
     return {
       onEvent,
-      // The end of a step may be among the lost events.
-      onRecord(record) {
-        if (record.type === 'lost') for (const intervals of reclaiming.values()) intervals.openSince = Infinity
-      },
       nextChange: ({ link }, ts) => (reclaiming.size > 0 ? reclaiming.get(link.thread)?.nextEdge(ts) : undefined),
       claim(part) {
         const { segment, queued, start, end } = part

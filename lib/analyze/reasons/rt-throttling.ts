@@ -25,6 +25,7 @@ export const rtThrottling: Reason = {
   name: 'rt_throttling',
   label: 'real-time throttling',
   color: '#d6589f',
+  isThrottling: true,
   causes: ['running', 'idle'],
   charges: 'nobody',
   watch: (history, machine) =>
@@ -51,6 +52,7 @@ export const deadlineThrottling: Reason = {
   name: 'deadline_throttling',
   label: 'deadline throttling',
   color: '#b0489a',
+  isThrottling: true,
   causes: ['running', 'idle'],
   charges: 'nobody',
   watch: (history, machine) =>

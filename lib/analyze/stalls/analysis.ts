@@ -5,24 +5,23 @@ import type { Incomplete, StallRecord, ThreadStateRecord, TraceRecord } from '..
 import type { StallSettings } from '../../model/settings.js'
 import { elapsed } from '../../model/time.js'
 import type { Warnings } from '../../model/warnings.js'
-import type { Activity, CpuView, Queueing, WakeView, ThreadView, TraceView, TrackListener } from '../../track/view.js'
+import type { Activity, Queueing, WakeView, ThreadView } from '../../track/view.js'
 import type { Analysis } from '../analysis.js'
 import { AT_ONCE, NOT_DUE } from '../analysis.js'
 import { IdleWaits } from '../idle-waits.js'
-import { Evidence } from '../reasons/evidence.js'
 import { ChosenThreads } from '../../filter/chosen-threads.js'
-import type { Handler } from '../reasons/evidence.js'
 import { isWait, pendingWake } from '../walk/facts.js'
-import { HistoryKeeper } from '../walk/history-keeper.js'
 import { SIGNAL_DELAY } from '../walk/kills.js'
 import { Counters } from './counters.js'
+import { EvidenceKeeper } from './evidence-keeper.js'
 import { explainStall, pathOf } from './explain-stall.js'
 import { Hangs } from './hangs.js'
-import { TracedMachine } from './machine.js'
 import { knownDur } from './report.js'
 import type { StallItem, StallReport, TotalsReport } from './report.js'
 import { DEFAULT_MIN_DUR, Rules } from './rules.js'
 import type { Stall, StallKind } from './rules.js'
+import { mayBeThrottled, throttledTimes } from './throttled.js'
+import type { ThrottledTime } from './throttled.js'
 import { Totals } from './totals.js'
 
 export interface StallOptions extends StallSettings {
@@ -30,12 +29,14 @@ export interface StallOptions extends StallSettings {
   readonly wantsPath?: (record: StallRecord) => boolean
   /** Saves the work on the details of `causes`, for an output that shows only reasons. */
   readonly outlinesCauses?: boolean
+  /** Hears of each time of 1 ms or more in which any thread was throttled. */
+  readonly onThrottled?: (time: ThrottledTime) => void
   readonly historyLimits?: HistoryLimits
 }
 
 const DEFAULT_ONGOING = 1e9
 
-export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> {
+export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem> {
   readonly readsSavedRecords: boolean = false
   readonly #options: StallOptions
   readonly #warnings: Warnings
@@ -55,8 +56,8 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
   /** Whether the latest frame was judged by `VSYNC-app`. */
   #isRefreshMeasured: boolean = false
   #hasInputEnded: boolean = false
-  readonly #machine = new TracedMachine()
-  #evidence!: Evidence
+  /** Waits for a CPU that `onThrottled` is still to hear of. */
+  readonly #maybeThrottled: Stall[] = []
 
   constructor(options: StallOptions, warnings: Warnings) {
     super(options.historyLimits ?? STALL_HISTORY)
@@ -68,21 +69,6 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
     if (ongoing > 0) this.#hangs = new Hangs(Math.max(ongoing, minDur), thread => this.#openStalls(thread))
   }
 
-  override start(view: TraceView): TrackListener {
-    super.start(view)
-    this.#machine.view = view
-    this.#evidence = Evidence.of(this.history, this.#machine)
-    view.listenTo(Object.fromEntries([...this.#evidence.handlers.keys()].map(name => [name, this.#passTo(name)])))
-    return this
-  }
-
-  /** A jump in time replaces the evidence, so its handlers are looked up anew. */
-  #passTo(name: string): Handler {
-    return (event, cpu, actor) => {
-      for (const handler of this.#evidence.handlers.get(name)!) handler(event, cpu, actor)
-    }
-  }
-
   get dueAt(): number {
     if (this.#isDue || this.history.needsPruning) return AT_ONCE
     return Math.min(this.#ended[0] ? this.#readyAt(this.#ended[0]) : NOT_DUE, this.#hangs?.dueAt ?? NOT_DUE)
@@ -92,6 +78,8 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
     this.#isDue = false
     const lost = this.#read(records)
     if (lost.length > 0) yield lost
+    for (const wait of this.#maybeThrottled.splice(0))
+      for (const time of throttledTimes(wait, this.machine)) this.#options.onThrottled!(time)
     const firstHeld = this.#ended.findIndex(stall => this.#readyAt(stall) > this.view.now)
     for (const stall of this.#ended.splice(0, firstHeld < 0 ? Infinity : firstHeld)) yield* this.#explainEnded(stall)
     yield* this.#explainHangs()
@@ -114,9 +102,10 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
     queueing: Queueing | undefined,
   ): void {
     const { state_class } = record
-    if (state_class === 'running') {
-      this.#threads.noteRun(thread, record.dur)
-      this.#machine.noteRun(record)
+    if (state_class === 'running') this.#threads.noteRun(thread, record.dur)
+    if (this.#options.onThrottled && mayBeThrottled(record, this.machine)) {
+      this.#maybeThrottled.push(this.#stallOfSpan(thread, record, end))
+      this.#isDue = true
     }
     if (this.#rules.mayWant(state_class) && end - (record.waking_ts ?? record.ts) + record.dur >= this.#bar('state')) {
       const stall = this.#stallOfSpan(thread, record, end)
@@ -127,18 +116,6 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
     }
     if (record.incomplete === 'end' && isWait(record)) wake ??= pendingWake(this.view, thread)
     super.spanClosed(thread, record, end, waker, wake, queueing)
-  }
-
-  override cpuSliceClosed(
-    cpu: CpuView,
-    thread: ThreadView,
-    start: number,
-    end: number,
-    isLost: boolean,
-    prio: number | undefined,
-  ): void {
-    super.cpuSliceClosed(cpu, thread, start, end, isLost, prio)
-    this.#evidence.noteRunEnd(cpu, thread, end)
   }
 
   override spanAmended(thread: ThreadView, record: ThreadStateRecord): void {
@@ -171,7 +148,6 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
 
   override timeJumped(): void {
     super.timeJumped()
-    this.#evidence = Evidence.of(this.history, this.#machine)
     this.#hangs?.reset()
     this.#isDue = true
   }
@@ -186,13 +162,10 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
   #read(records: readonly TraceRecord[]): StallItem[] {
     const lost: StallItem[] = []
     for (const record of records) {
+      this.noteRecord(record)
       if (record.type === 'thread_state') this.#readSpan(record)
-      else if (record.type === 'sched_slice') this.#machine.noteRun(record)
       else if (record.type === 'counter') this.#counters.add(record)
-      else {
-        this.history.noteRecord(record)
-        this.#evidence.noteRecord(record)
-        if (record.type !== 'lost') continue
+      else if (record.type === 'lost') {
         lost.push(record)
         if (record.reason === 'time_jump') this.#counters.forgetFrequencies()
       }
@@ -286,9 +259,16 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
     const closing = new Map(
       [...this.#closing.values(), ...this.#ended.toReversed()].map(({ thread, start }) => [thread, start]),
     )
+    const { onThrottled } = this.#options
+    const queuedSince = ({ state, since }: ThreadView): number =>
+      onThrottled && state?.class === 'runnable' ? since : Infinity
     // One more nanosecond keeps the span before a stall, for `lastSwitchOut`.
     return thread =>
-      Math.min(closing.get(thread) ?? Infinity, ...this.#openStalls(thread).map(({ start }) => start - 1))
+      Math.min(
+        closing.get(thread) ?? Infinity,
+        queuedSince(thread),
+        ...this.#openStalls(thread).map(({ start }) => start - 1),
+      )
   }
 
   *#explainEnded(stall: Stall): Iterable<StallItem[]> {
@@ -306,7 +286,7 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
     if (this.#isDoubtful(report)) return this.#totals.addDoubtful()
     this.#totals.add(report)
     this.#longest = undefined
-    yield [this.#options.wantsPath?.(report.record) ? { ...report, path: pathOf(stall, this.#machine) } : report]
+    yield [this.#options.wantsPath?.(report.record) ? { ...report, path: pathOf(stall, this.machine) } : report]
   }
 
   /** A thread whose wake was lost looks stalled for ever. So the time that later events vouch for must be enough. */
@@ -325,7 +305,7 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
   #report(stall: Stall, isOngoing: boolean): StallReport {
     return explainStall(stall, isOngoing, {
       counters: this.#counters,
-      machine: this.#machine,
+      machine: this.machine,
       detailsCauses: !this.#options.outlinesCauses,
       timeUnit: this.view.timeUnit,
     })
@@ -336,7 +316,7 @@ export class StallAnalysis extends HistoryKeeper implements Analysis<StallItem> 
     const countsFrames = activityKinds.includes('frame')
     return {
       type: 'totals',
-      ...this.#totals.result(this.view.extent, countsFrames, this.#machine),
+      ...this.#totals.result(this.view.extent, countsFrames, this.machine),
       states,
       activityKinds,
       slice: this.#options.slice,

@@ -3,7 +3,7 @@ import { MAX_VIA } from '../../model/limits.js'
 import type { Whole } from '../../model/record-spec.js'
 import type { StallRecord } from '../../model/records.js'
 import { elapsed } from '../../model/time.js'
-import { Evidence } from '../reasons/evidence.js'
+import { Witnesses } from '../reasons/witnesses.js'
 import type { Machine } from '../reasons/reason.js'
 import { callLabel } from '../walk/frames.js'
 import { chained } from '../walk/segments.js'
@@ -64,7 +64,7 @@ export function pathOf(stall: Stall, machine: Machine): PathStep[] {
   const vias = new Map<Link | undefined, number[]>()
   const steps: PathStep[] = []
   let longest = 0
-  Evidence.of(stall.history, machine).split(segmentsOf(stall, false), (segment, { name: reason }, resource) => {
+  Witnesses.of(stall.history, machine).split(segmentsOf(stall, false), (segment, { name: reason }, resource) => {
     const { start, end, cause, cpu, link } = segment
     const utid = chargedThread(segment)?.utid
     const waiter = utid === undefined ? link : link.waiter

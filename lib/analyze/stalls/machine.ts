@@ -28,7 +28,7 @@ export class TracedMachine implements Machine {
     return this.view.hasSeen(event)
   }
 
-  noteRun(record: SchedSliceRecord | ThreadStateRecord): void {
+  note(record: SchedSliceRecord | ThreadStateRecord): void {
     this.hasLinuxPriorities &&= !isOfHarmonyOs(record)
     // Testing the name of every run would be slow, and one of the many such threads is enough.
     if (record.utid <= this.#newestUtid) return

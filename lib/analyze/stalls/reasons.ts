@@ -3,7 +3,7 @@ import { MAX_CAUSES, MAX_VIA } from '../../model/limits.js'
 import type { Whole } from '../../model/record-spec.js'
 import type { StallReasonRecord } from '../../model/stall-records.js'
 import type { ThreadView } from '../../track/view.js'
-import { Evidence } from '../reasons/evidence.js'
+import { Witnesses } from '../reasons/witnesses.js'
 import { queuedIn } from '../reasons/reason.js'
 import type { Machine, Reason, Share, Story } from '../reasons/reason.js'
 import { frameLabel } from '../walk/frames.js'
@@ -11,6 +11,7 @@ import type { Stack } from '../walk/frames.js'
 import type { Link, Segment } from '../walk/segments.js'
 import { chargedThread, waitersFrom } from './causes.js'
 import type { Counters } from './counters.js'
+import { lockOf } from './locks.js'
 import { typical, usualStack, usualValue } from './majority.js'
 import { SMALLEST_SHARE, whoIs } from './report.js'
 import type { Hop, Place, StallReason } from './report.js'
@@ -73,7 +74,7 @@ function sharesOf({ history }: Stall, segments: readonly Segment[], machine: Mac
     share.dur += piece.dur
   }
 
-  Evidence.of(history, machine).split(segments, (piece, reason, resource) =>
+  Witnesses.of(history, machine).split(segments, (piece, reason, resource) =>
     add(piece, reason, resource, chargedFor(reason, piece)),
   )
   if (shares.length <= MAX_CAUSES) return shares.sort(longestFirst)
@@ -136,8 +137,12 @@ function hopsOf(stall: Stall, segments: readonly Segment[], subject: Link): Hop[
       own.reduce((sum, { dur }) => sum + dur, 0),
     )
     const blockedIn = usualValue(own, ({ link }) => link.facts?.blocked_function)
+    const usualWait =
+      blockedIn === undefined
+        ? usualValue(own, ({ link }) => link.facts)
+        : typical(own, ({ link }) => link.facts?.blocked_function).link.facts
     const place = placeOf(stack, depth === 0 ? stall : undefined, blockedIn)
-    return { waiter: whoIs(thread), place, waker: whoIs(chain[depth + 1]!.thread) }
+    return { waiter: whoIs(thread), place, waker: whoIs(chain[depth + 1]!.thread), ...lockOf(usualWait) }
   })
 }
 

@@ -34,6 +34,11 @@ export interface Hop {
   readonly waiter: Who
   readonly place: Place
   readonly waker: Who
+  /** "a kernel mutex" */
+  readonly lock?: string
+  /** The innermost user frame of each, when the one began to wait and when the other woke it. */
+  readonly waiterFrame?: string
+  readonly wakerFrame?: string
 }
 
 /** Each value holds for most of the reason's time. One that is not the first, and under 5%, has no details or words. */

@@ -44,14 +44,15 @@ export function headline(report: StallReport): string[] {
 }
 
 /** "locker waited for holder (309)" */
-export function describeHop(report: StallReport, { waiter, place, waker }: Hop, { who }: StallReason): string[] {
+export function describeHop(report: StallReport, hop: Hop, { who }: StallReason): string[] {
+  const { waiter, place, waker, lock, waiterFrame, wakerFrame } = hop
   const isInHeadline = report.kind === 'state' && waiter.utid === report.who.utid
   const name = shortName(waiter) === shortName(waker) ? labelOf(waiter) : shortName(waiter)
-  return clause(
-    [`${name} waited for`, ...nameOf(waker, waker.utid === who?.utid ? waker : waiter)],
-    ',',
-    isInHeadline ? [] : placePhrases(place),
-  )
+  const phrases = [`${name} waited for`, ...nameOf(waker, waker.utid === who?.utid ? waker : waiter)]
+  if (lock) phrases.push(`on ${lock}`)
+  clause(phrases, ',', isInHeadline ? [] : placePhrases(place))
+  clause(phrases, ',', waiterFrame ? [`from ${shortened(waiterFrame)}`] : [])
+  return clause(phrases, ',', wakerFrame ? ['and was woken', `from ${shortened(wakerFrame)}`] : [])
 }
 
 /** "RenderThread (4312)", "of com.example.app". The process is left out if it is that of `known`. */

@@ -18,6 +18,8 @@ export class SpanFacts {
   blocked_function: string | undefined
   kernel_stack: readonly string[] | undefined
   io_id: number | undefined
+  user_stack: readonly string[] | undefined = undefined
+  waker_user_stack: readonly string[] | undefined = undefined
   waker_context: Context | undefined = undefined
   waker_irq: string | undefined = undefined
   /** The thread whose work ended the wait. */
@@ -70,6 +72,8 @@ export class Facts {
 
 function waitFacts(record: ThreadStateRecord, waker: ThreadView | undefined, host: ThreadView | undefined): SpanFacts {
   const facts = new SpanFacts(record)
+  facts.user_stack = record.user_stack
+  facts.waker_user_stack = (record as { waker_user_stack?: string[] }).waker_user_stack
   facts.waker_context = record.waker_context
   facts.waker_irq = record.waker_irq
   // Any other thread is a bystander of the softirq that runs on its stack.
@@ -106,7 +110,9 @@ export function shared(wait: SpanFacts, recent: SpanFacts[]): SpanFacts {
       known.waker_context === wait.waker_context &&
       known.waker_irq === wait.waker_irq &&
       known.blocked_function === wait.blocked_function &&
-      known.kernel_stack === wait.kernel_stack
+      known.kernel_stack === wait.kernel_stack &&
+      known.user_stack === wait.user_stack &&
+      known.waker_user_stack === wait.waker_user_stack
     if (isAlike) return known
   }
   if (recent.unshift(wait) > RECENT_WAITS) recent.pop()

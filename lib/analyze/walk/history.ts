@@ -74,7 +74,7 @@ export class History {
   constructor(view: TraceView, limits: HistoryLimits) {
     this.view = view
     this.#limits = limits
-    this.evidence = new IntervalStore(2 * limits.entries)
+    this.evidence = new IntervalStore(2 * limits.entries, () => this.view?.holeEnd ?? this.holeEnd)
     this.#pruneAtEntries = Math.min(MIN_GROWTH, limits.entries)
   }
 

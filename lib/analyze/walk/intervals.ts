@@ -2,19 +2,24 @@
 import { elapsed } from '../../model/time.js'
 import { Timeline } from './timeline.js'
 
+interface Owner {
+  /** The end of the latest stretch with missing events. */
+  holeEnd(): number
+  noteAdded(): void
+}
+
 /**
  * The times at which one thing was so. Each interval is kept with the sum of all up to it, so a question about any
  * stretch costs two binary searches, however many intervals the stretch holds.
  */
 export class Intervals {
-  /** The start of the interval that has not ended, or Infinity. */
-  openSince: number = Infinity
+  #openedAt: number = Infinity
   readonly #past = new Timeline<undefined>()
   #droppedSum: number = 0
-  readonly #onAdd: () => void
+  readonly #owner: Owner
 
-  constructor(onAdd: () => void) {
-    this.#onAdd = onAdd
+  constructor(owner: Owner) {
+    this.#owner = owner
   }
 
   get length(): number {
@@ -31,18 +36,27 @@ export class Intervals {
       end = Math.max(end, past.end(past.length))
     }
     past.add(start, end, this.#sumBefore(past.length) + elapsed(start, end), undefined)
-    this.#onAdd()
+    this.#owner.noteAdded()
+  }
+
+  /** The start of the interval that has not ended, or Infinity. One from before a hole may have ended in it. */
+  get openSince(): number {
+    return this.#openedAt < this.#owner.holeEnd() ? Infinity : this.#openedAt
+  }
+
+  set openSince(ts: number) {
+    this.#openedAt = ts
   }
 
   close(end: number): void {
-    this.add(this.openSince, end)
-    this.openSince = Infinity
+    this.add(Math.max(this.#openedAt, this.#owner.holeEnd()), end)
+    this.#openedAt = Infinity
   }
 
   /** How much of the time from `from` to `to` lies in the intervals. */
   within(from: number, to: number): number {
     const past = this.#past
-    const open = this.openSince < to ? elapsed(Math.max(from, this.openSince), to) : 0
+    const open = this.#openedAt < to && this.openSince < to ? elapsed(Math.max(from, this.#openedAt), to) : 0
     if (past.length === 0 || past.end(past.length - 1) <= from || from >= to) return Math.max(0, open)
     const first = past.firstAfter(from)
     if (past.start(first) >= to) return open
@@ -97,18 +111,18 @@ export class Intervals {
 
 /** Intervals by thread, device or any other key. A key goes when its last interval does. */
 export class IntervalTable<Key> extends Map<Key, Intervals> {
-  readonly #onAdd: () => void
+  readonly #owner: Owner
 
-  constructor(onAdd: () => void) {
+  constructor(owner: Owner) {
     super()
-    this.#onAdd = onAdd
+    this.#owner = owner
   }
 
   of(key: Key): Intervals {
     let intervals = this.get(key)
     if (intervals) return intervals
-    this.set(key, (intervals = new Intervals(this.#onAdd)))
-    this.#onAdd()
+    this.set(key, (intervals = new Intervals(this.#owner)))
+    this.#owner.noteAdded()
     return intervals
   }
 }
@@ -121,10 +135,12 @@ const MIN_GROWTH = 8192
 export class IntervalStore {
   readonly #tables: IntervalTable<unknown>[] = []
   readonly #cap: number
+  readonly #owner: Owner
   #size: number = 0
   #pruneAt: number
 
-  constructor(cap: number) {
+  constructor(cap: number, holeEnd: () => number) {
+    this.#owner = { holeEnd, noteAdded: () => this.#size++ }
     this.#cap = cap
     this.#pruneAt = Math.min(cap, MIN_GROWTH)
   }
@@ -134,7 +150,7 @@ export class IntervalStore {
   }
 
   table<Key>(): IntervalTable<Key> {
-    const table = new IntervalTable<Key>(() => this.#size++)
+    const table = new IntervalTable<Key>(this.#owner)
     this.#tables.push(table)
     return table
   }

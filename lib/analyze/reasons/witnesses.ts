@@ -20,9 +20,9 @@ interface Claimant {
 /** Past this many cuts of one segment, the rest is shared out by amounts alone, which bounds the work. */
 const MAX_CUTS = 16
 
-const BY_HISTORY = new WeakMap<History, Evidence>()
+const BY_HISTORY = new WeakMap<History, Witnesses>()
 
-export class Evidence {
+export class Witnesses {
   /** By the name of the event. */
   readonly handlers = new Map<string, Handler[]>()
   readonly #claimants: Partial<Record<CauseKind, Claimant[]>> = {}
@@ -30,8 +30,8 @@ export class Evidence {
   readonly #runWatchers: Witness[]
 
   /** A stall that a jump in time has ended still finds the evidence of its own history. */
-  static of(history: History, machine: Machine): Evidence {
-    if (!BY_HISTORY.has(history)) BY_HISTORY.set(history, new Evidence(history, machine))
+  static of(history: History, machine: Machine): Witnesses {
+    if (!BY_HISTORY.has(history)) BY_HISTORY.set(history, new Witnesses(history, machine))
     return BY_HISTORY.get(history)!
   }
 
