@@ -5,6 +5,7 @@ import { Readable } from 'node:stream'
 import { parseEvents, toNdjson } from '../lib/index.js'
 import { Warnings } from '../lib/model/warnings.js'
 import { checkEvent } from '../lib/parse/check-event.js'
+import { addOrFold } from '../lib/parse/stack-lines.js'
 import { Tracker } from '../lib/track/tracker.js'
 
 export const SEEDED = { seed: 20261225, numRuns: 60 }
@@ -101,7 +102,7 @@ export async function convert(input, options = {}, sizes = [Infinity]) {
 export async function track(input, options = {}) {
   const warnings = []
   const tracker = new Tracker({ ...options, warnings: new Warnings(warning => warnings.push(warning)) })
-  for (const event of await eventsOf(input)) tracker.push(checkEvent(event))
+  for (const event of await innerEventsOf(input)) tracker.push(event)
   tracker.end()
   return findings(tracker.takeRecords(), warnings)
 }
@@ -142,6 +143,13 @@ export async function eventsOf(input, options = {}) {
   const { items, error } = await drain(parseEvents(options), [bytesOf(input)])
   if (error) throw error
   return items
+}
+
+/** The events as the tracker gets them. */
+export async function innerEventsOf(input) {
+  const events = []
+  for (const event of await eventsOf(input)) addOrFold(events, checkEvent(event))
+  return events
 }
 
 export const nodeCommand = args => [process.execPath, args]

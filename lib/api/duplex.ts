@@ -8,6 +8,7 @@ import { isTimed } from '../model/events.js'
 import type { TraceEvent } from '../model/events.js'
 import { MAX_BATCH } from '../model/limits.js'
 import { checkEvent } from '../parse/check-event.js'
+import { addOrFold, takeOpenStack } from '../parse/stack-lines.js'
 import type { Input, TextInput } from '../pipeline/pipeline.js'
 
 /** A native Duplex with typed `for await`. It is no interface, because `pipeline` would then expect bytes of it. */
@@ -47,14 +48,25 @@ function badEvent(number: number, given: unknown): TraceError {
 
 /** Each batch is all the events that are waiting. */
 async function* batchesOf(inbox: Readable): AsyncIterable<InputBatch> {
+  let events: TraceEvent[] = []
+  let failure: TraceError | undefined
   for await (const first of inbox) {
-    const events: TraceEvent[] = []
     let next = first as TraceEvent | TraceError | null
-    while (next !== null && !(next instanceof TraceError))
-      next = events.push(next) < MAX_BATCH ? (inbox.read() as typeof next) : null
-    if (events.length > 0) yield { kind: 'events', events, timeUnit: events.find(isTimed)?.time_unit }
-    if (next) throw next
+    for (let count = 1; next !== null && !(next instanceof TraceError); count++) {
+      addOrFold(events, next)
+      next = count < MAX_BATCH ? (inbox.read() as typeof next) : null
+    }
+    if ((failure = next ?? undefined)) break
+    const openStack = takeOpenStack(events)
+    yield* batchOf(events)
+    events = openStack
   }
+  yield* batchOf(events)
+  if (failure) throw failure
+}
+
+function batchOf(events: TraceEvent[]): InputBatch[] {
+  return events.length > 0 ? [{ kind: 'events', events, timeUnit: events.find(isTimed)?.time_unit }] : []
 }
 
 /** What is written goes into `inbox` as a copy, because a writer may reuse its buffer or object after the callback. */

@@ -6,7 +6,7 @@ import type { TraceEvent } from '../model/events.js'
 import type { Filters } from '../model/settings.js'
 import type { Step } from '../model/step.js'
 import type { Warnings } from '../model/warnings.js'
-import { writtenEvent } from '../model/written-events.js'
+import { withFramesApart, writtenEvent } from '../model/written-events.js'
 import type { WrittenEvent } from '../model/written-events.js'
 import { eventFilter } from './filter.js'
 import { MatchCheck } from './no-match.js'
@@ -25,8 +25,9 @@ export class EventSelection implements Step<InputBatch, WrittenEvent[]> {
 
   push(batch: InputBatch): WrittenEvent[][] {
     if (batch.kind === 'records') throw needsEvents()
-    const kept = batch.events.filter(this.#passes)
-    if (kept.length < batch.events.length) this.#matches.note(false)
+    const events = withFramesApart(batch.events)
+    const kept = events.filter(this.#passes)
+    if (kept.length < events.length) this.#matches.note(false)
     // Events without a time pass every filter but `event`, so they prove no match.
     if (kept.some(event => this.#isChosenByName || isTimed(event))) this.#matches.note(true)
     // Each event carries the unit, because a later run prints times before it reads `input_stats` at the end.

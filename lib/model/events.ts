@@ -33,9 +33,12 @@ export interface Printed {
   readonly args: Record<string, string>
 }
 
+/** A stack holds the frames from the lines under its heading, innermost first. */
+type FramesOf<Name> = Name extends 'kernel_stack' | 'user_stack' ? { frames?: string[] } : unknown
+
 /** An event whose payload has been parsed. `KernelEvent<'sched_switch'>` is one kind, and `KernelEvent` is any. */
 export type KernelEvent<Name extends EventName = EventName> = {
-  [Key in Name]: EventPrefix & { event: Key; args: KernelArgs<Key>; printed?: Printed }
+  [Key in Name]: EventPrefix & { event: Key; args: KernelArgs<Key>; printed?: Printed } & FramesOf<Key>
 }[Name]
 
 export interface UnparsedEvent extends EventPrefix {

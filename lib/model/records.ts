@@ -42,6 +42,7 @@ const THREAD_STATE = defineRecord('thread_state', 'One stay of a thread in one s
   kernel_stack: optional(FRAMES),
   user_stack: optional(FRAMES),
   waker_stack: optional(FRAMES),
+  waker_user_stack: optional(FRAMES),
   /** Runnable: the CPU in whose queue it began. */
   queued_cpu: optional(count),
   /** Runnable for 1 ms or more: the thread that ran longest in its way. */

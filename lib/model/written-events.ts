@@ -3,6 +3,7 @@
 // An event that 0.1.0 had no parser for is written as `other`, because programs match on that.
 // Its typed values are then in `fields`.
 import type { FieldEventName, KernelArgs, KernelEventName } from '../parse/events/index.js'
+import { timedEvent } from './events.js'
 import type { EventPrefix, TimedEvent, TraceEvent, UntimedEvent } from './events.js'
 
 /** An event that is written under its own name. `KernelEvent<'sched_switch'>` is one kind, and `KernelEvent` is any. */
@@ -27,6 +28,23 @@ export type FieldEvent<Name extends FieldEventName = FieldEventName> = {
 }[Name]
 
 export type WrittenEvent = WrittenKernelEvent | OtherEvent | UntimedEvent
+
+const STACK_FRAME = { event: 'stack_frame' } as const
+
+/** Each frame of a stack is written as an event of its own, after the heading. */
+export function withFramesApart(events: readonly TraceEvent[]): TraceEvent[] {
+  const lines: TraceEvent[] = []
+  for (const event of events) {
+    lines.push(event)
+    if (event.event !== 'kernel_stack' && event.event !== 'user_stack') continue
+    for (const frame of event.frames ?? []) {
+      const printed = { name: STACK_FRAME.event, text: frame, args: {} }
+      const line = timedEvent(STACK_FRAME, event.ts, event.cpu, event, event.context, { frame }, printed)
+      lines.push(event.time_unit ? { ...line, time_unit: event.time_unit } : line)
+    }
+  }
+  return lines
+}
 
 export function writtenEvent(event: TraceEvent): WrittenEvent {
   const { printed } = event as TimedEvent

@@ -4,6 +4,7 @@ import type { InputStatsEvent, TimeUnit, TraceEvent } from '../model/events.js'
 import type { Warnings } from '../model/warnings.js'
 import { BadLines } from './bad-lines.js'
 import type { SourceTextKeeper } from './source-text.js'
+import { addOrFold, takeOpenStack } from './stack-lines.js'
 
 type InputStats = InputStatsEvent['args']
 
@@ -30,15 +31,12 @@ export class InputLog {
   add(event: TraceEvent, firstLine: number = this.lineCount): void {
     if (event.event === 'lost') this.#warnings.lostEvents(event.cpu)
     if (event.event === 'input_stats') this.#savedStats = addInputStats(this.#savedStats, event.args)
-    else {
-      this.events.push(event)
-      this.source?.addEvents(firstLine)
-    }
+    else if (addOrFold(this.events, event)) this.source?.addEvents(firstLine)
   }
 
   takeEvents(): TraceEvent[] {
     const events = this.events
-    this.events = []
+    this.events = takeOpenStack(events)
     return events
   }
 

@@ -7,7 +7,8 @@ const MAX_TEXT_WITHOUT_EVENTS = 16 * 2 ** 20
 export class SourceTextKeeper {
   #text: string = ''
   #firstLine: number = 1
-  #eventLines: number[] = []
+  /** It may hold more than `take` is given, since a stack waits for its last frame. */
+  readonly #eventLines: number[] = []
 
   /** `firstLine` is the number of the block's first line. */
   addBlock(block: string, firstLine: number): void {
@@ -25,12 +26,11 @@ export class SourceTextKeeper {
     const text = this.#text
     let line = this.#firstLine
     let offset = 0
-    const starts = this.#eventLines.map(eventLine => {
+    const starts = this.#eventLines.splice(0, events.length).map(eventLine => {
       for (; line < eventLine; line++) offset = text.indexOf('\n', offset) + 1 || text.length
       return offset
     })
     this.#text = ''
-    this.#eventLines = []
     return { text, events, starts }
   }
 }

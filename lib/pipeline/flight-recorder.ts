@@ -2,7 +2,7 @@
 import type { StallItem } from '../analyze/stalls/report.js'
 import type { EventsBatch, InputBatch, SourceText } from '../model/batches.js'
 import type { Step } from '../model/step.js'
-import { writtenEvent } from '../model/written-events.js'
+import { withFramesApart, writtenEvent } from '../model/written-events.js'
 import { encodeRows } from '../output/ndjson/encoder.js'
 import { Snapshots } from '../output/snapshots/snapshots.js'
 import type { SnapshotOptions } from '../output/snapshots/snapshots.js'
@@ -52,7 +52,7 @@ export class FlightRecorder implements Step<InputBatch, StallItem[]> {
 
 /** For an input that has no text, such as Perfetto's protobuf. */
 function asNdjson(batch: EventsBatch): SourceText {
-  const events = batch.events.filter(({ event }) => event !== 'input_stats')
+  const events = withFramesApart(batch.events).filter(({ event }) => event !== 'input_stats')
   const text = encodeRows(events.map(writtenEvent)).toString('latin1')
   let next = 0
   const starts = events.map(() => {

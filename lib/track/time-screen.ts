@@ -17,7 +17,7 @@ export interface TimeJump {
 
 export type ScreenedEvent = TraceEvent | TimeJump
 
-/** Stack frames and notices of loss have no time of their own, and wait with the event before them, up to this many. */
+/** Stacks and notices of loss have no time of their own, and wait with the event before them, up to this many. */
 const MAX_HELD = 1024
 
 export class TimeScreen {

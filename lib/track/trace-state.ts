@@ -14,8 +14,6 @@ export class TraceState {
   readonly limits: TrackerLimits
   readonly warnings: Warnings
   listener: TrackListener | undefined = undefined
-  /** No line ends a stack. While one is being read, this is set, and is called before anything but a frame. */
-  afterFrames: (() => void) | undefined = undefined
   firstTs: number = NEVER
   lastTs: number = NEVER
   /** The trace's extent when its clock last started again. */

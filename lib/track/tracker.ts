@@ -83,7 +83,6 @@ export class Tracker {
   /** Events must have passed a `TimeScreen`. */
   push(event: ScreenedEvent): void {
     const { trace, threads } = this.#core
-    if (trace.afterFrames && event.event !== 'stack_frame') trace.afterFrames()
     switch (event.event) {
       case 'lost':
         return this.#clock.onLost(event)
@@ -104,7 +103,6 @@ export class Tracker {
   /** Writes the open spans and `stats`. */
   end(): void {
     const { trace, threads } = this.#core
-    trace.afterFrames?.()
     const ts = this.#clock.end()
     this.#endings.ofAll(ts, 'end')
     threads.end(ts)

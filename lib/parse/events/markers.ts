@@ -194,7 +194,11 @@ const DRIVER_FIELDS = defineEvent({
   name: alias({ ...comm, extent: 'rest' }, 'trace_name', 'func_name'),
   value: optional(integer),
   trace_begin: optional(integer),
+  flag: optional(integer),
 })
+
+// zero: flag=1 name=scale_bus pid=1434 value=0
+const PHASE_OF_FLAG: Readonly<Record<number, string>> = { 1: 'B', 2: 'E', 4: 'C' }
 
 /**
  * A marker under a name that only markers have, so that a lone `E` is one too. traceconv prints those that it has no
@@ -205,15 +209,16 @@ export const DRIVER_MARKER: EventSpec<MarkerArgs> = {
     if (payload === 'E') return marker('E')
     const fields = TRACEPOINT_HEAD.test(payload) ? undefined : DRIVER_FIELDS.parse(payload)
     if (!fields) return TRACEPOINT_MARKER.parse(payload)
-    const { pid, type, name, value = 0, trace_begin } = fields
-    if (!type && trace_begin === undefined) return undefined
-    const phase = type ? String.fromCharCode(type) : trace_begin ? 'B' : 'E'
+    const { pid, type, name, value = 0, trace_begin, flag = 0 } = fields
+    const beginOrEnd = trace_begin === undefined ? undefined : trace_begin ? 'B' : 'E'
+    const phase = type ? String.fromCharCode(type) : (PHASE_OF_FLAG[flag] ?? beginOrEnd)
+    if (phase === undefined) return undefined
     return TRACEPOINT_MARKER.parse(`${phase}|${pid}|${name}|${phase === 'B' || phase === 'E' ? 0 : value}`)
   },
   check: checkMarker,
   protobuf: {
     mdss_tracing_mark_write: [80, 'pid trace_name trace_begin'],
-    kernel_tracing_mark_write: [331, 'type:phase name pid value'],
+    zero: [331, 'flag name pid value'],
     sde_tracing_mark_write: [333, 'pid trace_name trace_type value trace_begin'],
     dpu_tracing_mark_write: [348, 'pid trace_name trace_begin name type value'],
     g2d_tracing_mark_write: [349, 'pid - - name type value'],
@@ -235,9 +240,12 @@ export const PRINTK_MARKER: EventSpec<MarkerArgs> = {
   check: checkMarker,
 }
 
-/** As in sde_tracing_mark_write or tracing_mark_write.isra.0. A kernel without symbols prints the address. */
+/**
+ * As in sde_tracing_mark_write or tracing_mark_write.isra.0. A kernel without symbols prints the address.
+ * Perfetto's name for the event `0` is zero.
+ */
 export function isMarkerWriter(name: string): boolean {
-  return name.includes('tracing_mark_write') || name.startsWith('0x')
+  return name.includes('tracing_mark_write') || name.startsWith('0x') || name === 'zero'
 }
 
 // trace-cmd and the `fields` option put the writer's address first:

@@ -38,8 +38,6 @@ const FORMS = {
   hex: (value: number): Value => hexOf(value),
   /** As stat() gives it: the major number stands between the low and the high bits of the minor. */
   device: (dev: number): Value => `${(dev >>> 8) & 0xfff},${(dev & 0xff) | ((dev >>> 12) & 0xfff00)}`,
-  /** The flag of a kernel marker, as the character code of its phase. */
-  phase: (flag: number): Value => (flag & 1 ? 'B' : flag & 2 ? 'E' : 'C').charCodeAt(0),
 }
 type Form = (typeof FORMS)['symbol']
 

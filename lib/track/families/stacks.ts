@@ -1,7 +1,7 @@
 // Stacks. Each follows its event on the same CPU, though lines of other CPUs can come in between.
 //
 //   sched_switch   <stack trace>   <user stack trace>      the outgoing thread's new span gains both
-//   sched_waking   <stack trace>                           the woken thread's wait gains a `waker_stack`
+//   sched_waking   <stack trace>   <user stack trace>      the woken thread's wait gains both, as the waker's
 //
 // With the `stacktrace` option every other event has one too. Those are passed over.
 import type { KernelEvent, TimedEvent } from '../../model/events.js'
@@ -16,17 +16,9 @@ type Heading = KernelEvent<'kernel_stack' | 'user_stack'>
 type Switch = KernelEvent<'sched_switch'>
 type Waking = KernelEvent<'sched_waking'>
 
-interface Reading {
-  readonly heading: Heading
-  readonly cause: Switch | Waking
-  readonly frames: string[]
-}
-
 class CpuStacks {
   /** The event that the CPU's latest stack was taken at. */
   cause: TimedEvent | undefined = undefined
-  /** Set while the frames that come are wanted. */
-  reading: Reading | undefined = undefined
 }
 
 export class Stacks implements FamilyTracker {
@@ -38,8 +30,6 @@ export class Stacks implements FamilyTracker {
   readonly #core: Core
   readonly #cpus = new PerCpu(() => new CpuStacks())
   readonly #table: StackTable
-  /** The stacks that have gained frames, and that their spans do not have yet. */
-  readonly #unfinished = new Set<Reading>()
 
   constructor(core: Core) {
     this.#core = core
@@ -47,17 +37,21 @@ export class Stacks implements FamilyTracker {
   }
 
   readonly onCpu: CpuHandlers = {
-    kernel_stack: (event, cpu) => this.#onHeading(event, cpu),
-    user_stack: (event, cpu) => this.#onHeading(event, cpu),
-    stack_frame: ({ args }, cpu) => this.#onFrame(args.frame, cpu),
+    kernel_stack: (event, cpu) => this.#onStack(event, cpu),
+    user_stack: (event, cpu) => this.#onStack(event, cpu),
+    // A frame is an event only if it did not follow its heading.
+    stack_frame: (_, cpu) => {
+      if (cpu.lastEvent?.event === 'stack_frame') return
+      this.#core.trace.count('unmatched_stacks')
+      this.endCpu(cpu)
+    },
   }
 
   endCpu(cpu: Cpu): void {
-    const stacks = this.#cpus.of(cpu)
-    stacks.cause = stacks.reading = undefined
+    this.#cpus.of(cpu).cause = undefined
   }
 
-  #onHeading(heading: Heading, cpu: Cpu): void {
+  #onStack(heading: Heading, cpu: Cpu): void {
     const stacks = this.#cpus.of(cpu)
     // A second kernel stack is that of an event that was interrupted, or of one that is not printed.
     if (!isStackLine(cpu.lastEvent)) stacks.cause = cpu.lastEvent
@@ -65,44 +59,21 @@ export class Stacks implements FamilyTracker {
     if (!cpu.lastEvent) this.#core.trace.count('unmatched_stacks')
 
     const { cause } = stacks
-    stacks.reading = undefined
     this.#core.sched.reasons.waitsGetStacks = true
-    if (cause?.event !== 'sched_switch' && (cause?.event !== 'sched_waking' || heading.event === 'user_stack')) return
-    if (!isOfThread(heading, cause)) return this.#core.trace.count('unmatched_stacks')
-    stacks.reading = { heading, cause, frames: [] }
-    if (heading.args.frame !== undefined) this.#addFrame(stacks.reading, heading.args.frame)
+    if (cause?.event !== 'sched_switch' && cause?.event !== 'sched_waking') return
+    if (cause.event === 'sched_waking' && heading.event === 'user_stack' && isInInterrupt(cause, cpu)) return
+    if (isOfThread(heading, cause)) this.#attach(heading, cause)
+    else this.#core.trace.count('unmatched_stacks')
   }
 
-  #onFrame(frame: string, cpu: Cpu): void {
-    const stacks = this.#cpus.of(cpu)
-    if (!isStackLine(cpu.lastEvent)) {
-      this.#core.trace.count('unmatched_stacks')
-      this.endCpu(cpu)
-    } else if (stacks.reading) this.#addFrame(stacks.reading, frame)
-  }
-
-  #addFrame(reading: Reading, frame: string): void {
-    const { trace } = this.#core
-    if (reading.frames.length >= trace.limits.stackFrames) return
-    reading.frames.push(keptName(frame))
-    this.#unfinished.add(reading)
-    trace.afterFrames = this.#finish
-  }
-
-  readonly #finish = (): void => {
-    for (const reading of this.#unfinished) this.#attach(reading)
-    this.#unfinished.clear()
-    this.#core.trace.afterFrames = undefined
-  }
-
-  #attach({ heading, cause, frames }: Reading): void {
+  #attach(heading: Heading, cause: Switch | Waking): void {
     const { trace, threads, sched } = this.#core
     const isSwitch = cause.event === 'sched_switch'
     const tid = isSwitch ? (cause.args.prev_pid ?? heading.tid) : cause.args.pid
     // Idle has no spans, and the last one of a dead thread has been written.
     const thread = tid === undefined ? undefined : threads.live(tid)
     if (!thread || thread.firstSeen > cause.ts) return
-    const stack = this.#table.share(frames)
+    const stack = this.#table.share(framesOf(heading, trace.limits.stackFrames))
     if (!stack) return trace.count('evicted')
     if (stack.frames.length === 0) return
     // A trigger also fires for an event that is switched off, and its stack then follows some other event.
@@ -111,13 +82,13 @@ export class Stacks implements FamilyTracker {
       isOfCause &&
       (isSwitch
         ? sched.annotateSwitchOut(thread, cause.ts, lacksFunction => notesOf(heading, stack, lacksFunction))
-        : sched.annotateWaking(thread, cause.ts, { waker_stack: stack.frames }))
+        : sched.annotateWaking(thread, cause.ts, wakerNotesOf(heading, stack)))
     if (!isPlaced) trace.count('unmatched_stacks')
   }
 
   *#stacksInUse(): Iterable<Frames | undefined> {
     for (const notes of this.#core.sched.unwrittenNotes())
-      if (notes) yield* [notes.kernel_stack, notes.user_stack, notes.waker_stack]
+      if (notes) yield* [notes.kernel_stack, notes.user_stack, notes.waker_stack, notes.waker_user_stack]
   }
 }
 
@@ -125,9 +96,22 @@ function isStackLine(event: TimedEvent | undefined): boolean {
   return event?.event === 'stack_frame' || event?.event === 'kernel_stack' || event?.event === 'user_stack'
 }
 
+/** The user frames under an interrupt are a bystander's, and say nothing of the wake. */
+function isInInterrupt({ context }: Waking, cpu: Cpu): boolean {
+  return context === undefined ? cpu.irqs.length > 0 : context !== 'task'
+}
+
 /** The stack of a switch still has the outgoing thread in its prefix. perf may not know a dying thread's tid. */
 function isOfThread({ tid }: Heading, cause: Switch | Waking): boolean {
   return tid === undefined || tid === cause.tid || (cause.event === 'sched_switch' && tid === cause.args.prev_pid)
+}
+
+function framesOf({ args, frames = [] }: Heading, limit: number): string[] {
+  return (args.frame === undefined ? frames : [args.frame, ...frames]).slice(0, limit).map(frame => keptName(frame))
+}
+
+function wakerNotesOf({ event }: Heading, { frames }: Stack): SpanNotes {
+  return event === 'user_stack' ? { waker_user_stack: frames } : { waker_stack: frames }
 }
 
 function notesOf({ event }: Heading, { frames, blockedFunction }: Stack, needsFunction: boolean): SpanNotes {

@@ -108,6 +108,7 @@ export class ThreadStates {
       kernel_stack: undefined,
       user_stack: undefined,
       waker_stack: undefined,
+      waker_user_stack: undefined,
       queued_cpu: undefined,
       behind_tid: undefined,
       behind_utid: undefined,

@@ -1,11 +1,23 @@
 import fc from 'fast-check'
 import t from 'tap'
-import { readRecords } from '../../../lib/index.js'
+import { readRecords, trackSpans } from '../../../lib/index.js'
 import { Warnings } from '../../../lib/model/warnings.js'
 import { blockedFunctionOf } from '../../../lib/track/kernel/frames.js'
-import { checkEvent } from '../../../lib/parse/check-event.js'
 import { Tracker } from '../../../lib/track/tracker.js'
-import { convert, eventsOf, line, pick, samplePath, SEEDED, sw, track, wakeup, waking } from '../../helpers.js'
+import {
+  convert,
+  drain,
+  eventsOf,
+  innerEventsOf,
+  line,
+  pick,
+  samplePath,
+  SEEDED,
+  sw,
+  track,
+  wakeup,
+  waking,
+} from '../../helpers.js'
 
 const stack = (us, cpu, tid, frames, heading = '<stack trace>') => [
   line(us, cpu, tid, heading),
@@ -88,7 +100,7 @@ await t.test('a blocked reason outranks the stack, whenever it comes', async t =
 await t.test('a wait that ends at its waking gets its stacks, and leaves at its wakeup', async t => {
   const tracker = new Tracker({ runnableFrom: 'waking', warnings: new Warnings(() => {}) })
   const waitsAfter = async lines => {
-    for (const event of await eventsOf(lines)) tracker.push(checkEvent(event))
+    for (const event of await innerEventsOf(lines)) tracker.push(event)
     return tracker.takeRecords().filter(({ state }) => state === 'S')
   }
   const early = [sw(0, 2, 13, 'D', 0), ...stack(0, 2, 13, SLEEP), sw(1, 0, 11, 'S', 0), waking(2, 1, 12, 11)]
@@ -166,16 +178,18 @@ await t.test('stacks are capped in depth and in number, and unused ones make roo
   t.strictSame([firstSpan(atOnce, 13).kernel_stack, atOnce.stats.evicted], [undefined, 1])
 })
 
-await t.test('each thread gets its own stack, however the lines of CPUs interleave', async t => {
+await t.test('each thread gets its own stack, however the events of CPUs interleave', async t => {
   const property = fc.asyncProperty(fc.array(fc.nat(3), { minLength: 20 }), async turns => {
     const queues = await Promise.all(
       [0, 1, 2, 3].map(async cpu =>
-        (await eventsOf([sw(0, cpu, 11 + cpu, 'D', 0), ...stack(0, cpu, 11 + cpu, `a${cpu} b${cpu} c`)])).slice(0, -1),
+        (await innerEventsOf([sw(0, cpu, 11 + cpu, 'D', 0), ...stack(0, cpu, 11 + cpu, `a${cpu} b${cpu} c`)])).slice(
+          0,
+          -1,
+        ),
       ),
     )
     const tracker = new Tracker({ warnings: new Warnings(() => {}) })
-    for (const event of [...turns.flatMap(cpu => queues[cpu].splice(0, 1)), ...queues.flat()])
-      tracker.push(checkEvent(event))
+    for (const event of [...turns.flatMap(cpu => queues[cpu].splice(0, 1)), ...queues.flat()]) tracker.push(event)
     tracker.end()
     const waits = tracker.takeRecords().filter(({ state }) => state === 'D')
     return (
@@ -183,6 +197,39 @@ await t.test('each thread gets its own stack, however the lines of CPUs interlea
     )
   })
   await t.resolves(fc.assert(property, SEEDED))
+})
+
+await t.test("a waker's user frames are kept, unless an interrupt made the wake", async t => {
+  const userFramesAfter = async flags => {
+    const wake = [waking(2, 1, 12, 11, { flags }), ...stack(2, 1, 12, WAKE), ...userStack(2, 1, 12, 'unlock save')]
+    const run = await convert([sw(0, 1, 0, 'R', 12), sw(1, 0, 11, 'S', 0), ...wake, sw(4, 0, 0, 'R', 11)])
+    return firstSpan(run, 11).waker_user_stack
+  }
+  t.strictSame(await userFramesAfter('d..2.'), ['unlock', 'save'])
+  t.equal(await userFramesAfter('d.h2.'), undefined)
+})
+
+await t.test('a stack is written as a heading and its frames, and is whole however its lines arrive', async t => {
+  const lines = [sw(0, 0, 11, 'S', 0), ...stack(1, 0, 11, SLEEP), ...userStack(1, 0, 11, 'main'), sw(5, 0, 0, 'R', 11)]
+  const events = await eventsOf(lines)
+  t.strictSame(
+    events.slice(6, 9).map(({ name, text, fields }) => [name, text, fields]),
+    [
+      ['stack_frame', 'pipe_read', { frame: 'pipe_read' }],
+      ['user_stack', '<user stack trace>', {}],
+      ['stack_frame', 'main', { frame: 'main' }],
+    ],
+  )
+  t.equal((await eventsOf(lines, { event: 'stack_frame' })).length, 6)
+  const whole = await convert(lines)
+  t.strictSame(stacksOf(firstSpan(whole, 11)), ['__schedule schedule pipe_read', 'main', undefined])
+  t.equal((await convert(lines, {}, [7])).text, whole.text)
+  const saved = events.map(event => JSON.stringify(event))
+  t.equal((await convert(saved, {}, [50])).text, whole.text)
+  const oneByOne = async function* () {
+    for (const event of events) yield await new Promise(resolve => setImmediate(resolve, event))
+  }
+  t.strictSame((await drain(trackSpans(), oneByOne())).items, whole.records)
 })
 
 await t.test('lock internals and trampolines are not where a thread blocked', async t => {
