@@ -48,7 +48,7 @@ export class BadLines {
   count: number = 0
   readonly #warnings: Warnings
   readonly #label: string
-  /** Held until the first event, so that a file that is no trace gets one line and not six. */
+  /** Held until the first event, so that a file that is no trace gets one error, and no warnings before it. */
   #heldWarnings: Warning[] | undefined = []
   /** How many lines have matched each unusable form, by its advice. */
   readonly #votes = new Map<string, number>()
@@ -98,7 +98,7 @@ export class BadLines {
     if (advice !== undefined) {
       const votes = (this.#votes.get(advice) ?? 0) + 1
       this.#votes.set(advice, votes)
-      // A kernel log before a dump may hold a few look-alikes among its other lines.
+      // A kernel log before a trace may hold a few such lines by chance, so they must also be half of all the bad lines.
       if (votes >= LINES_TO_REFUSE && votes * 2 >= this.count) throw this.#refusal(advice)
     }
     if (this.count >= MAX_LINES_BEFORE_FIRST_EVENT) {

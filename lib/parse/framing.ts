@@ -91,7 +91,7 @@ export function parseStackFrame(text: string): string | undefined {
 // 2)    <idle>-0    =>    cat-126
 const GRAPH_SWITCH = /^(\d{1,4})\) .{1,40} => .{0,30}-(\d{1,9})$/
 
-/** function_graph's banner says whose lines follow on a CPU. Without `funcgraph-proc`, nothing else does exactly. */
+/** function_graph's banner says which thread's lines follow on a CPU. Without `funcgraph-proc`, the lines do not. */
 export function parseGraphSwitch(text: string): { cpu: number; tid: number } | undefined {
   const match = GRAPH_SWITCH.exec(text)
   return match ? { cpu: Number(match[1]), tid: Number(match[2]) } : undefined

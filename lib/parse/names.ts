@@ -18,7 +18,7 @@ export function intern(name: string): string {
 /** V8 keeps a substring of this length or more as a view of its parent. */
 const SHORTEST_VIEW = 13
 
-/** A view pins its whole line, and is slow to hash and compare. Joining an array's parts makes a plain string. */
+/** Copies a substring. As a view it would keep its whole line in memory, and be slow to hash and compare. */
 export function copyOf(text: string): string {
   return text.length < SHORTEST_VIEW ? text : [text.slice(0, 1), text.slice(1)].join('')
 }

@@ -20,7 +20,7 @@ export function readPairs(slots: readonly Slot[], payload: string): Values | und
   return readInAnyOrder(slots, payload) ?? values
 }
 
-/** Whether a name has run over a key that is nowhere else in the payload. Such a key is real, and out of order. */
+/** Whether a value read as a name holds a key that is nowhere else in the payload. That key is real, only out of order. */
 function hasFieldInsideName(slots: readonly Slot[], values: Values, text: string): boolean {
   for (let index = 0; index < slots.length; index++) {
     const name = values[slots[index]!.key]
@@ -45,9 +45,9 @@ function hasSkippedField(slots: readonly Slot[], values: Values, text: string): 
 function readInAnyOrder(slots: readonly Slot[], payload: string): Values | undefined {
   const pairs = splitPairs(payload)
   const texts = new Map(pairs.map(([key, text]) => [` ${key}=`, text]))
-  // A key that comes twice is a name's imitation, or two lines were spliced.
+  // If a key comes twice, a thread's name imitates it, or two lines were spliced.
   if (texts.size < pairs.length) return undefined
-  // A newline in the last name would cut the payload there, so then no field may be missing.
+  // If the last field is a name, a newline in it may have cut the line short. Even optional fields are then required.
   const lastLabel = ` ${pairs.at(-1)?.[0]}=`
   const mayBeCut = slots.some(({ field, labels }) => field.extent === 'name' && labels.includes(lastLabel))
   const values: Values = {}

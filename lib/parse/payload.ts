@@ -30,7 +30,7 @@ interface Variants<Args> {
   readonly normalize?: (args: Args, isPairs: boolean) => void
 }
 
-// The start of another event: two lines were spliced, and their fields must not mix. It is too long for a name.
+// The start of a second event, which shows that two lines were spliced. A thread's name is too short to imitate it.
 const SPLICE = /\d\.\d{6}: +\w{5,}: /
 
 export function defineEvent<F extends Fields>(fields: F, variants: Variants<ArgsOf<F>> = {}): EventSpec<ArgsOf<F>> {

@@ -1,6 +1,6 @@
 // The part of a line before the event's name, in every dialect.
 import { MAX_CPUS } from '../model/limits.js'
-import { isHarmonyOsIdle } from '../model/events.js'
+import { isHarmonyOsIdle } from '../model/harmony-os.js'
 import type { Context, EventPrefix } from '../model/events.js'
 import { splitBody, splitGraphBody } from './body.js'
 import type { Body } from './body.js'
@@ -77,7 +77,7 @@ export function parsePrefix(line: string): PrefixedLine | undefined {
   if (perf?.groups) return perfLine(perf.groups, line.slice(0, line.length - text.length), text.slice(perf[0].length))
   for (const layout of LAYOUTS) {
     const match = layout.exec(head)
-    // A whole prefix that fits in a name is a name.
+    // A match of 16 characters or fewer may be a thread's name that imitates a prefix, so another layout wins over it.
     if (!match?.groups || (match[0].length <= 16 && LAYOUTS.slice(1).some(other => other.test(head)))) continue
     const nameColumn = line.slice(0, line.length - text.length) + match.groups.name
     return prefixedLine(match.groups, nameColumn, splitBody(text.slice(match[0].length).trimStart()))
@@ -87,7 +87,7 @@ export function parsePrefix(line: string): PrefixedLine | undefined {
 }
 
 function graphLine(groups: Groups, text: string): PrefixedLine | undefined {
-  // The duration's column ends in two spaces, which the indentation is counted with.
+  // The indentation is counted from the two spaces that end the duration's column, so a line without that column gets them.
   const indented = groups.noDuration === undefined ? text : `  ${text}`
   const line = prefixedLine(groups, '', splitGraphBody(groups.duration ?? '', indented))
   if (line) line.isGraph = true
@@ -112,7 +112,6 @@ function prefixedLine(groups: Groups, nameColumn: string, body: Body): PrefixedL
   const printedTid = groups.tid === undefined ? undefined : Number(groups.tid)
   if (cpu >= MAX_CPUS || !isId(printedTid ?? 0)) return undefined
   const comm = groups.name === undefined ? undefined : commOf(groups.name, nameColumn, printedTid)
-  // HarmonyOS gives idle a tid in the prefix, and 0 in payloads.
   const tid = isHarmonyOsIdle(comm) ? 0 : printedTid
   const pid = Number(groups.pid ?? groups.latePid)
   return {

@@ -22,7 +22,7 @@ export class ThreadCalls {
   /** A one-way call whose `binder_return` has not come yet. */
   unconfirmedOneway: Call | undefined = undefined
 
-  /** Its newest two-way call, unless it is now serving a call that came back inside that one. */
+  /** The call whose reply the thread is waiting for. There is none while it serves a nested call from its own server. */
   get awaited(): Call | undefined {
     const call = this.made.at(-1)
     return call && (this.serving.at(-1)?.receivedOrder ?? -1) < call.order ? call : undefined

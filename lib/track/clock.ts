@@ -58,7 +58,7 @@ export class Clock {
     this.#openHole(cpu, { cpu: id, reason, count, start: cpu.lastEventTs, until })
   }
 
-  /** A hole on every CPU. All that is open ends at the last good time, and the clocks go on from the new one. */
+  /** A jump makes a hole on every CPU. All open spans end at the last good time, and the trace goes on from `to`. */
   onTimeJump({ to, damagedLines }: TimeJump): void {
     const { trace, threads, sched, slices } = this.#core
     trace.warnings.timeJump()

@@ -19,7 +19,7 @@ export class Endings {
     this.#core.sched.onHole(cpu, cpu.lastEventTs)
   }
 
-  /** Its states end first, since its slices add them up. */
+  /** The thread's state ends first, since its slices report the time that it spent in each state. */
   ofThread(thread: Thread, ts: number, incomplete: Incomplete): void {
     this.#core.sched.endThread(thread, ts, incomplete)
     this.#core.slices.endThread(thread, ts, incomplete)

@@ -32,7 +32,7 @@ export interface Family {
   new (core: Core): FamilyTracker
 }
 
-/** `actor` is the thread in whose time the event happened. In an interrupt, that is a bystander. */
+/** `actor` is the thread in whose time the event happened. In an interrupt, it is only the interrupted thread. */
 export type CpuHandlers = {
   readonly [Name in EventName]?: (event: KernelEvent<Name>, cpu: Cpu, actor: Thread | undefined) => void
 }

@@ -3,14 +3,15 @@
 //   B commit   B prepare   E power_on   E prepare   E commit      a stray end, which must close nothing
 //   B commit   B wait_done   E wiat_done   E commit               a misspelt end, which is the only one
 //
-// So an end whose name is not open is only noted. It counts if the slice turns out to get no other.
+// So an end whose name matches no open slice closes nothing, but the innermost slice notes its time. If that slice then
+// gets no end of its own, it ends at the noted time.
 import type { MarkerArgs } from '../model/events.js'
 import type { SliceRecord } from '../model/records.js'
 import type { Thread } from './model.js'
 import type { OpenSlice, Slices, SliceStack } from './slices.js'
 import type { TraceState } from './trace-state.js'
 
-/** Rare, so it is kept beside the slices and costs the usual ones nothing. */
+/** What has gone wrong inside one slice. This is rare, so it is kept in a WeakMap and not on every slice. */
 interface Oddities {
   notedEnd?: { readonly ts: number; readonly record: SliceRecord }
   /** Malformed begins right inside it that have had no end yet. */
@@ -34,7 +35,7 @@ export class MarkerNesting {
     this.#slices.beginOn(stack, thread, ts, 'marker', name, name, marker)
   }
 
-  /** It makes no slice, but its end must not close the slice around it. */
+  /** A malformed begin makes no slice, but its end must not close the slice around it. */
   beginMalformed(stack: SliceStack): void {
     this.#odditiesOf(stack.find('marker') ?? stack).malformedBegins++
   }
@@ -67,7 +68,7 @@ export class MarkerNesting {
     this.#slices.closeSlice(slice, ts)
   }
 
-  /** Returns whether it had noted one. */
+  /** Returns false, and leaves the slice open, if it has noted no end. */
   #closeAtNotedEnd(slice: OpenSlice): boolean {
     const noted = this.#oddities?.get(slice)?.notedEnd
     if (noted) this.#slices.closeAs(slice, noted.record, noted.ts)

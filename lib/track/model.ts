@@ -3,7 +3,7 @@ import type { Context, TimedEvent } from '../model/events.js'
 import type { IrqRecord, ThreadStateRecord } from '../model/records.js'
 import type { State } from './sched/states.js'
 
-/** How well a thread's pid is known. Better evidence replaces worse. */
+/** Where a thread's pid was learnt, from the least to the most reliable source. A more reliable one replaces it. */
 export const Evidence = { none: 0, marker: 1, dump: 2, tgidColumn: 3, birth: 4 } as const
 export type Evidence = (typeof Evidence)[keyof typeof Evidence]
 
@@ -19,17 +19,17 @@ export interface Wake {
   readonly wakingTs: number | undefined
   /** Whether its `sched_wakeup` has been seen. */
   isComplete: boolean
-  /** Whether it ended a sleeping span that was written without a reason. */
+  /** Whether it ended a sleeping span that had no blocked reason. A reason that comes now was meant for that span. */
   endedSleep: boolean
   readonly prio: number
   waker: Thread | undefined
   context: Context | undefined
   irq: string | undefined
-  /** The thread that a softirq which made the wake ran in. Unless that is ksoftirqd or the like, it is a bystander. */
+  /** For a wake from a softirq, the thread that the softirq ran in. Unless it is one like ksoftirqd, it was only interrupted. */
   softirqThread: Thread | undefined
   /** For a wake in NET_RX: the thread that sent the packet, if that is on this machine. */
   packetSender: Thread | undefined
-  /** For the wait that it ends. */
+  /** Keys to add to the wait that this wake ends. */
   notes: SpanNotes | undefined
 }
 
@@ -41,7 +41,7 @@ export interface BlockedReason {
 
 export class Process {
   upid: number | undefined = undefined
-  /** Unknown for threads that are tied to each other before their process is learnt. */
+  /** Undefined while the trace has shown that these threads share a process, but not which one. */
   pid: number | undefined = undefined
   name: string | undefined = undefined
   isNamedByDump: boolean = false
@@ -49,6 +49,7 @@ export class Process {
   parent: Process | undefined = undefined
   startTs: number | undefined = undefined
   firstSeen: number = NEVER
+  /** Whether its main thread has been seen to die. */
   hasLostLeader: boolean = false
   hasEnded: boolean = false
   readonly threads: Set<IdentityThread> = new Set()
@@ -64,7 +65,7 @@ class ThreadIdentity {
   cgroup: string | undefined = undefined
   isNamedByPayload: boolean = false
   process: Process | undefined = undefined
-  /** For `pid`. */
+  /** Where `pid` was learnt. */
   evidence: Evidence = Evidence.none
   firstSeen: number
   lastSeen: number = NEVER
@@ -108,7 +109,7 @@ class ScheduledThread extends ThreadIdentity {
   /** A wake that has been seen, and has not made the thread runnable yet. */
   pendingWake: Wake | undefined = undefined
   lastWakerUtid: number | undefined = undefined
-  /** Spans that began before this are lost. */
+  /** Some of its events before this time are missing, so its spans that began earlier are marked as lost. */
   lostUntil: number = NEVER
   /** Counts the breaks in the thread's known states. Two readings of a total can be subtracted if this is the same. */
   gaps: number = 0
@@ -137,7 +138,7 @@ export function newThread(utid: number, tid: number, firstSeen: number): Thread 
 export class Cpu {
   readonly id: number
   readonly idle: Thread = newThread(0, 0, NEVER)
-  /** The tid that HarmonyOS's prefixes give this CPU's idle, where they lack the name that would tell. */
+  /** Another tid that line prefixes give this CPU's idle task: see `showsIdleAlias`. */
   idleAlias: number | undefined = undefined
   hasEvents: boolean = false
   lastEventTs: number = NEVER
@@ -146,17 +147,18 @@ export class Cpu {
   /** The interrupt handlers that it is in, outermost first. Only families/irq.ts changes this. */
   readonly irqs: IrqRecord[] = []
 
-  // sched
+  // Only sched/ changes the rest.
   thread: Thread | undefined = undefined
   /** The tid that the latest switch took off it. */
   outgoingTid: number | undefined = undefined
   /** While `thread` is unknown, the one that the CPU's other events show. */
   presumedThread: Thread | undefined = undefined
+  /** False if `thread` has no open sched slice, as after a CPU's first compact switch. */
   hasSlice: boolean = false
   since: number = NEVER
   prio: number = 0
   isSliceLost: boolean = false
-  /** The thread's states have moved on elsewhere, so its switch-out here closes only the slice. */
+  /** `thread` has since been switched in on another CPU, so its switch-out here closes only the sched slice. */
   isDetached: boolean = false
 
   constructor(id: number) {

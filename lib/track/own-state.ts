@@ -2,7 +2,7 @@
 import type { Cpu, Thread } from './model.js'
 import type { TraceState } from './trace-state.js'
 
-/** It goes when its thread does. A WeakMap would do the same, but is several times slower to read. */
+/** The state is kept on the thread, and so is freed with it. A WeakMap would do the same, but is several times slower to read. */
 export class PerThread<State> {
   readonly #slot: number
   readonly #create: () => State

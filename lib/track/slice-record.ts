@@ -8,7 +8,7 @@ import type { Thread } from './model.js'
 export interface SliceStart {
   readonly thread: Thread
   readonly ts: number
-  /** Its place among all begins, which settles ties of `ts`. */
+  /** Counts up with each begin, and so orders slices that have the same `ts`. */
   readonly order: number
   readonly category: SliceCategory
   readonly name: string

@@ -3,10 +3,10 @@
 //   FLAG_TABLE   | for each byte, its bit as a flag letter   written once, by JavaScript
 //   ROWS         | a row for each line that was read         the scanner fills it, and JavaScript empties it
 //   TEXT         | whole lines                               JavaScript fills it
-//   PREFIX_MEMO  | the tasks and event names seen            kept by the scanner; assembly/memo.ts draws a memo
+//   PREFIX_MEMO  | the tasks and event names seen            kept by the scanner; assembly/memo.ts shows its layout
 //   PAYLOAD_MEMO | the payloads seen                         likewise
 const KB = 1024
-/** A vector may be loaded from the last byte of a part. */
+/** Room after the text, since a 16-byte load may start at its last byte. */
 const SLACK = 64
 
 export const ROW_BYTES = 40
@@ -23,7 +23,7 @@ export const PREFIX_MEMO = TEXT + TEXT_BYTES + SLACK
 export const PAYLOAD_MEMO = PREFIX_MEMO + MEMO_BYTES
 export const SCANNER_BYTES = PAYLOAD_MEMO + MEMO_BYTES
 
-// A row starts with the timestamp, as a double. These are the indexes of its int32.
+// A row starts with the timestamp, as a double. The rest are int32 values, at these indexes.
 export const ROW_CPU = 2
 /** 0 if the line does not show it, else one more than the highest bit among its flags. */
 export const ROW_CONTEXT = 3

@@ -62,7 +62,7 @@ await t.test('damage is found behind notices and stacks, and in up to three line
       [['12:R+ 50000000-50000010', '12:R+ 50000030-50000040'], count, 0],
       name,
     )
-    t.ok(run.of('lost').every(({ ts, dur }) => ts === ns(START + 10) && dur === 20_000))
+    t.strictSame(new Set(run.of('lost').map(({ ts, dur }) => `${ts} ${dur}`)), new Set([`${ns(START + 10)} 20000`]))
   }
 })
 
@@ -122,6 +122,7 @@ await t.test('wherever a timestamp is damaged, each whole span is one of the sou
     records
       .filter(({ type, incomplete }) => type === 'sched_slice' && !incomplete)
       .map(record => pick(record, 'cpu', 'tid', 'ts', 'dur').join())
+  let keptInAll = 0
   const property = fc.asyncProperty(
     simulation,
     fc.nat(),
@@ -133,7 +134,9 @@ await t.test('wherever a timestamp is damaged, each whole span is one of the sou
       const sound = whole(await convert(lines))
       const run = await convert(lines.with(at, lines[at].replace(/10\.(?=\d{6}: )/, seconds)))
       const kept = whole(run)
+      keptInAll += kept.length
       return (
+        run.stats?.damaged_timestamps === 1 &&
         kept.every(slice => sound.includes(slice)) &&
         kept.length >= sound.length - 4 &&
         run.records.every(({ dur = 0 }) => dur < 1e9)
@@ -141,4 +144,5 @@ await t.test('wherever a timestamp is damaged, each whole span is one of the sou
     },
   )
   await t.resolves(fc.assert(property, SEEDED))
+  t.ok(keptInAll > SEEDED.numRuns, `${keptInAll} spans were compared`)
 })

@@ -1,11 +1,12 @@
 // Kernel threads that only pass on what a device or a timer has done. Their waits are those of the thread that they serve.
+import { isHarmonyOsIrqThread } from '../../model/harmony-os.js'
 import { isIdleWait } from '../idle-waits.js'
 import { isWait } from '../walk/facts.js'
 import type { Link } from '../walk/segments.js'
 
 /** Chains of waits can be thousands long, and the wait that a helper serves is never far above it. */
 const MAX_HELPERS = 6
-const HANDLER_THREAD = /^(?:irq\/\d|udk-irq-\d|napi\/|kworker\/|ksoftirqd\/|ktimers)/
+const HANDLER_THREAD = /^(?:irq\/\d|napi\/|kworker\/|ksoftirqd\/|ktimers)/
 
 /** The outermost wait that passes the test, among the link and the few above it. */
 export function waitAbove(link: Link, passes: (wait: Link) => boolean): Link | undefined {
@@ -22,6 +23,10 @@ export function servedWait(link: Link): Link {
   return served
 }
 
+function isHandlerThread(comm: string): boolean {
+  return HANDLER_THREAD.test(comm) || isHarmonyOsIrqThread(comm)
+}
+
 function isIdleHelper({ facts, thread }: Link): boolean {
-  return facts !== undefined && (isIdleWait(facts) || (facts.state === 'S' && HANDLER_THREAD.test(thread.comm ?? '')))
+  return facts !== undefined && (isIdleWait(facts) || (facts.state === 'S' && isHandlerThread(thread.comm ?? '')))
 }

@@ -1,7 +1,7 @@
 // What kind of machine a trace comes from, so that words and advice fit it.
 import type { SchedSliceRecord, ThreadStateRecord } from '../../model/records.js'
 import type { TraceView } from '../../track/view.js'
-import { isOfHarmonyOs } from '../priorities.js'
+import { isOfHarmonyOs } from '../../model/harmony-os.js'
 import type { Machine } from '../reasons/reason.js'
 
 /** Only Android's kernels have the first, and phones are nearly the only users of the second. */

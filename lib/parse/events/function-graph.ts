@@ -57,7 +57,7 @@ const ARROW_RETURN_VALUE = / retval: ([\da-f]+)$/
 // decimal, so they give no duration.
 const PAIRS = defineEvent({ func: word, depth: id, rettime: optional(word) })
 
-/** An entry or exit as the kernel recorded it, which no printer has made into a graph. */
+/** Parses the forms of trace-cmd and traceconv, which print each entry and exit as an event, without indentation. */
 function parseRecord(text: string): Call | undefined {
   const { name, depth, start, end } = ARROW.exec(text)?.groups ?? {}
   const pairs = name === undefined ? PAIRS.parse(text) : undefined

@@ -2,7 +2,7 @@ import { alias, comm, compactOmits, id, int32, integer, optional, readInteger, r
 import type { Field } from '../fields.js'
 import { defineEvent } from '../payload.js'
 
-// The bits moved between kernels, but the numbers that occur in practice do not clash. Each of
+// Some dialects print a state as its bits. Those moved between kernels, but the numbers that occur in practice do not clash. Each of
 // 256 to 4096 is some kernel's lone "preempted" bit.
 export const STATE_OF_NUMBER = new Map<number, string>([
   [0, 'R'],
@@ -68,7 +68,7 @@ const schedSwitch = defineEvent(
   },
 )
 
-// Only NuttX leaves it out. Its type stays `number`, because released programs rely on that.
+// Only NuttX leaves a wake's priority out. Its type stays `number`, because released programs rely on that.
 const wakePrio: Field<number> = compactOmits(int32)
 
 const WAKE_FIELDS = 'comm pid prio success target_cpu'

@@ -1,5 +1,5 @@
 // The tasks, event names and payloads that the fast scanner has met, by the ids that it gave them.
-// Each new one goes through the ordinary parsers here. An id that is given again replaces what it stood for.
+// Each new one goes through the ordinary parsers here. Once its memo is full, the scanner gives the same ids out again.
 import type { Printed, Task } from '../../model/events.js'
 import { MEMO_IDS, NEEDS_PAYLOAD, ONLY_MARKERS, PARSER_SHIFT, UNNAMED } from '../../wasm/scanner-memory.js'
 import { splitBody } from '../body.js'

@@ -3,7 +3,7 @@ import type { TraceEvent } from '../../model/events.js'
 /**
  * Reads runs of lines that are each one whole event. It may stop at any line, and the text reader then reads that line
  * itself. So a scanner can be as narrow as its speed needs, but each event that it gives must equal `PlainScanner`'s.
- * The one exception: it may leave `text` and `args` of `other` events empty, if it was told that they are not needed.
+ * The one exception: it may leave `text` and `args` of `printed` empty, if it was told that they are not needed.
  */
 export interface Scanner {
   /** Takes the next block of whole lines, with one character for each byte. Only an input's last line lacks a newline. */

@@ -52,7 +52,7 @@ interface Receipt {
   readonly ts: number
 }
 
-/** A send that is only printed late comes within milliseconds, so few receipts need to wait for theirs. */
+/** On a live pipe, a receipt can be printed a few milliseconds before its send. So many are kept until then. */
 const MAX_EARLY_RECEIPTS = 1024
 const FAILURES: ReadonlySet<string> = new Set(['BR_DEAD_REPLY', 'BR_FAILED_REPLY', 'BR_FROZEN_REPLY'])
 
@@ -106,7 +106,7 @@ export class Binder implements FamilyTracker {
       this.#sched.states.annotate(thread, { binder_id: call.record.binder_id })
   }
 
-  /** A one-way call outlives its sender. */
+  /** Ends the thread's two-way calls. Its one-way calls can still be received. */
   endThread(thread: Thread, ts: number, incomplete: Incomplete): void {
     const made = this.activitiesOf(thread)
     while (made.length > 0) this.#close(made.at(-1)!, ts, incomplete)

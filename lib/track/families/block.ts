@@ -55,7 +55,7 @@ interface Request {
 }
 
 const SECTOR_BYTES = 512
-/** An issue that is only printed late comes within milliseconds, so few completions need to wait for theirs. */
+/** On a live pipe, a completion can be printed a few milliseconds before its issue. So many are kept until then. */
 const MAX_EARLY_COMPLETIONS = 1024
 /** Keeps the search among the open requests for one place short. */
 const MAX_REQUESTS_AT_PLACE = 256
@@ -194,7 +194,7 @@ export class Block implements FamilyTracker {
     return request
   }
 
-  /** One from before a hole may have completed unseen. */
+  /** A request from before a hole is passed over, since it may have completed in the hole. */
   #findRequeued(extent: Extent): Request | undefined {
     return this.#openAt(extent).find(({ isRequeued, record }) => isRequeued && record.ts >= this.#trace.holeEnd)
   }
@@ -244,7 +244,7 @@ export class Block implements FamilyTracker {
   }
 }
 
-/** In an interrupt the prefix names a bystander. */
+/** The thread that made the event. There is none for idle, or in an interrupt. */
 function askerOf({ context }: Start | Issue, cpu: Cpu, actor: Thread | undefined): Thread | undefined {
   const isInTask = context === undefined ? cpu.irqs.length === 0 : context === 'task'
   return isInTask && actor?.utid !== 0 ? actor : undefined

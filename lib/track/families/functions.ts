@@ -1,7 +1,7 @@
 // The calls of the function_graph tracer, as slices. An exit seldom names its function, but its depth shows the entry.
 //
 // A line's timestamp is cut to microseconds, while its duration has nanoseconds. So the duration gives a slice's end
-// where it can, and `Slices` moves a begin that would then lie inside the call before it.
+// where it can, and if the next call would then begin before that end, `Slices` moves its begin.
 import type { KernelEvent } from '../../model/events.js'
 import { later } from '../../model/time.js'
 import type { Core, FamilyTracker, ThreadHandlers } from '../family.js'

@@ -1,5 +1,6 @@
 // Interrupt handlers. Each CPU has a stack of them: an IPI in a hardirq in a softirq.
 import type { Context, KernelEvent } from '../../model/events.js'
+import { isHarmonyOsIrqThread } from '../../model/harmony-os.js'
 import { INCOMPLETE, SPAN } from '../../model/record-keys.js'
 import { boolean, count, defineRecord, oneOf, optional, text } from '../../model/record-spec.js'
 import type { Whole } from '../../model/record-spec.js'
@@ -29,8 +30,6 @@ const IRQ = defineRecord('irq', 'One run of an interrupt handler.', {
 /** The kernel has ten softirqs. */
 const MAX_SOFTIRQS = 32
 const NET_RX = 3
-/** HarmonyOS runs a device's handler in a thread of this name, between the interrupt's entry and exit events. */
-const HANDLER_THREAD = /^udk-irq-\d/
 
 class CpuIrqs {
   /** The task that the open softirq runs in. On PREEMPT_RT it can be switched out. */
@@ -74,11 +73,11 @@ export class Irqs implements FamilyTracker {
     ...this.#vectorHandlers(),
   }
 
-  /** A hardirq lasts only through a switch to its handler thread. A softirq lasts through any, on PREEMPT_RT. */
+  /** A switch shows that a hardirq's exit is missing, unless it goes to its handler thread. PREEMPT_RT can preempt a softirq. */
   onSwitch({ ts, args }: KernelEvent<'sched_switch'>, cpu: Cpu): void {
     const open = cpu.irqs
     if (open.length === 0) return
-    const goesOn = open.at(-1)!.irq !== undefined && HANDLER_THREAD.test(args.next_comm)
+    const goesOn = open.at(-1)!.irq !== undefined && isHarmonyOsIrqThread(args.next_comm)
     this.#cpus.of(cpu).handlerTid = goesOn ? args.next_pid : undefined
     if (!goesOn) this.#closeFrom(open, open[0]!.category === 'softirq' ? 1 : 0, ts, 'lost')
   }

@@ -13,13 +13,13 @@ import type { TraceState } from '../trace-state.js'
 type Kind = 'named' | 'raw'
 
 /** A thread's latest call, as each kind of enter event named it. An exit clears the name of its own kind. */
-class Call {
+class Syscall {
   named: string | undefined = undefined
   raw: string | undefined = undefined
   hasReturned: boolean = true
 }
 
-/** A return from a signal handler forgets its number, so it has no named exit, and its raw one says -1. */
+/** `sigreturn` clears the syscall's number, so it has no named exit event, and its raw exit has the number -1. */
 const FORGOTTEN = rawName(-1)
 const isSignalReturn = (name: string): boolean => name.endsWith('sigreturn')
 /** On x86, `execveat` (322) returns as `execve` (59). */
@@ -39,13 +39,13 @@ export class Syscalls implements FamilyTracker {
 
   readonly #trace: TraceState
   readonly #slices: Slices
-  readonly #calls: PerThread<Call>
+  readonly #calls: PerThread<Syscall>
   #is64Bit: boolean = false
 
   constructor({ trace, slices }: Core) {
     this.#trace = trace
     this.#slices = slices
-    this.#calls = new PerThread(trace, () => new Call())
+    this.#calls = new PerThread(trace, () => new Syscall())
   }
 
   readonly onThread: ThreadHandlers = {
@@ -57,12 +57,12 @@ export class Syscalls implements FamilyTracker {
     sys_exit: ({ ts, args }, thread) => this.#onExit(thread, ts, 'raw', rawName(args.id), args.ret),
   }
 
-  /** Its slice has been written already. */
+  /** Only counts an unfinished call. `Slices` has written its slice already. */
   endThread(thread: Thread): void {
     const call = this.#calls.peek(thread)
     if (!call) return
     if (!call.hasReturned) this.#trace.count('unfinished_syscalls')
-    Object.assign(call, new Call())
+    Object.assign(call, new Syscall())
   }
 
   #onEnter(thread: Thread, ts: number, kind: Kind, name: string, printedArguments: string | undefined): void {
@@ -78,7 +78,7 @@ export class Syscalls implements FamilyTracker {
     if (open) this.#abandon(open, ts)
     call.named = call.raw = undefined
     call.hasReturned = isSignalReturn(name)
-    // Left open, its slice would cover all that the thread does up to its next syscall.
+    // `sigreturn` gets no slice. Left open, one would cover all that the thread does up to its next syscall.
     if (call.hasReturned) return this.#trace.count('unfinished_syscalls')
     call[kind] = keptName(name)
     this.#slices.begin(thread, ts, 'syscall', name, undefined, text)
@@ -91,7 +91,7 @@ export class Syscalls implements FamilyTracker {
     const isSameCall =
       entered !== undefined && (name === entered || name === FORGOTTEN || name === RETURNS_AS.get(entered))
     if (!isSameCall) this.#trace.count('unmatched_syscall_exits')
-    // This kind's enter may only be missing because the trace began between the two.
+    // The trace may have begun between the raw and the named enter, so the other kind's slice stays open.
     if (entered === undefined) return
     call[kind] = undefined
     call.hasReturned = true
@@ -104,7 +104,7 @@ export class Syscalls implements FamilyTracker {
     return this.#slices.find(thread, 'syscall')
   }
 
-  /** The thread has gone on, so the call returned unseen. */
+  /** The thread has begun or ended another call, so this one's exit event is missing. */
   #abandon(slice: OpenSlice, ts: number): void {
     this.#trace.count('unfinished_syscalls')
     this.#slices.closeSlice(slice, ts, 'lost')

@@ -22,8 +22,9 @@ export function actorOf(event: TimedEvent, cpu: Cpu, threads: Threads, lifecycle
 }
 
 /**
- * Of the `other` events, only syscalls and calls need to know their thread so early. The outgoing thread still runs
- * just after `sched_switch`, so a call can have its prefix.
+ * Whether an unexpected tid in this event's prefix may mean that an exec has swapped tids. Of the events that are written
+ * as `other`, only syscalls and function calls are trusted for that. A function call with the tid of the thread that
+ * was just switched out is not, since that thread still runs for a moment after its `sched_switch`.
  */
 function canShowExec(event: TimedEvent, cpu: Cpu): boolean {
   const name = event.printed?.name

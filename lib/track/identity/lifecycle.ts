@@ -45,7 +45,7 @@ export class Lifecycle implements FamilyTracker {
 
   readonly onThread: ThreadHandlers = { tracing_mark_write: (event, actor) => this.#onMarker(event, actor) }
 
-  /** The pid in a `B` marker is the last resort. Drivers write markers in interrupts, where the thread is a bystander. */
+  /** A `B` marker gives its writer a pid if nothing else has. In an interrupt, the thread is not the writer. */
   #onMarker({ ts, context = 'task', args }: KernelEvent<'tracing_mark_write'>, actor: Thread): void {
     if (actor.pid === undefined && args.phase === 'B' && args.pid && context === 'task')
       this.#threads.processes.learnPid(actor, args.pid, Evidence.marker, ts)
@@ -62,7 +62,7 @@ export class Lifecycle implements FamilyTracker {
     else if (creator) processes.startThread(child, creator, ts)
   }
 
-  /** It follows `task_newtask`, and alone does not tell a thread from a process. */
+  /** The fork event follows `task_newtask`. Without that, it shows a birth, but not whether of a thread or a process. */
   #onFork({ ts, args }: KernelEvent<'sched_process_fork'>, cpu: Cpu): void {
     const creator = this.#threads.at(args.pid, ts, cpu)
     this.#threads.nameFromPayload(creator, args.comm)
@@ -72,7 +72,7 @@ export class Lifecycle implements FamilyTracker {
     if (child) this.#cgroups.inherit(child, creator)
   }
 
-  /** `sched_wakeup_new` for a thread that has a past shows that its tid has a new owner. */
+  /** `sched_wakeup_new` for a thread that already has a state shows that its tid has a new owner. */
   #onFirstWake(tid: number, ts: number): void {
     const known = this.#threads.live(tid)
     if (!known?.state || known.since >= ts) return
@@ -106,7 +106,7 @@ export class Lifecycle implements FamilyTracker {
     thread.isExiting = true
   }
 
-  /** It comes late, and the tid may have a new owner. So it ends only a thread whose last switch-out cannot be seen. */
+  /** The free event comes late, when the tid may have a new owner. So it ends only a thread whose death no switch shows. */
   #onFree({ ts, args }: KernelEvent<'sched_process_free'>): void {
     const dead: IdentityThread | undefined = this.#threads.lastDead(args.pid)
     if (dead && !dead.isFreed) return void (dead.isFreed = true)
@@ -131,7 +131,7 @@ export class Lifecycle implements FamilyTracker {
       this.#swapTids(live, onCpu.tid, ts)
   }
 
-  /** The same, when the old main thread is switched in under the tid of a thread that runs elsewhere. */
+  /** Notices that swap when the old main thread is switched in under the tid of a thread that is running elsewhere. */
   noticeExecAtSwitchIn(thread: Thread, ts: number): Thread {
     const leader = thread.pid === undefined ? undefined : this.#threads.live(thread.pid)
     if (!leader?.isExiting || leader.state === RUNNING || thread.isExiting || !canBeMainThreadOf(leader, thread))
@@ -171,7 +171,7 @@ export class Lifecycle implements FamilyTracker {
   }
 }
 
-/** The swap happens on a CPU, and the thread's next switch-out would have shown it. */
+/** A thread swaps its tid while it runs. If it has been switched out since, that switch would have shown the new tid. */
 function mayBeInExec({ state, isExiting }: Thread): boolean {
   return !isExiting && (state === RUNNING || state === undefined)
 }
@@ -181,6 +181,6 @@ function canBeMainThreadOf(leader: Thread, thread: Thread): boolean {
   if (thread.pid === leader.tid) return true
   if (thread.evidence > Evidence.marker) return false
   if (thread.creatorUtid === leader.utid || (thread.process && thread.process === leader.process)) return true
-  // With scheduler events alone: exec wakes the main thread to kill it, and is woken by its death.
+  // The only sign in scheduler events: the thread in exec wakes the main thread to kill it, and is woken by its death.
   return leader.goneAt !== undefined && (leader.lastWakerUtid === thread.utid || thread.lastWakerUtid === leader.utid)
 }

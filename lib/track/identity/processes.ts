@@ -148,7 +148,7 @@ export class Processes {
     return thread.process
   }
 
-  /** A thread can show its pid only after its main thread has died. No other task has had that number since. */
+  /** The ended process of this pid, for a thread that shows its pid only after its main thread has died. */
   #outlivedBy(thread: Thread, pid: number): Process | undefined {
     if (thread.tid === pid || this.#byPid.has(pid) || this.#threads.live(pid)) return undefined
     const process = this.#threads.lastDead(pid)?.process

@@ -28,7 +28,7 @@ export class Threads {
   /** The cgroups that notes have given for tids that the trace has not shown yet. */
   readonly #notedCgroups: BoundedMap<number, string>
   readonly #changed = new Set<Thread>()
-  /** The threads that events have named since `takeActive`. Undefined before that, which costs a sound trace nothing. */
+  /** The threads that events have named since the last `takeActive`. Undefined until the first, so most traces keep none. */
   #active: Set<Thread> | undefined = undefined
   #hasChanges: boolean = false
   #lastUtid: number = 0
@@ -52,7 +52,7 @@ export class Threads {
     for (const cpu of this.#trace.cpus()) yield cpu.idle
   }
 
-  /** The threads that can have opened something since the last call, so that many time jumps do not each visit all. */
+  /** The threads that may have open spans. Each time jump ends those, and must not have to visit every thread. */
   takeActive(): Thread[] {
     const threads = [...(this.#active ?? this.#live.values()), ...this.#trace.cpus().map(({ idle }) => idle)]
     this.#active = new Set()
@@ -86,6 +86,7 @@ export class Threads {
     thread.lastSeen = ts
   }
 
+  /** `mayBeOld` is false if the trace shows the thread's birth, so that nothing known of the tid's last owner applies. */
   create(tid: number, ts: number, mayBeOld: boolean): Thread {
     const thread: IdentityThread = newThread(this.#takeUtid(tid), tid, ts)
     thread.lastSeen = ts
@@ -121,7 +122,7 @@ export class Threads {
     this.processes.restartClock(ts)
   }
 
-  /** Payloads copy the name when the event fires, so they outrank the prefix. */
+  /** A payload has the name from the moment of its event. The name in a prefix is looked up later, and may be stale. */
   nameFromPayload(thread: IdentityThread, comm: string): void {
     if (thread.comm !== comm) {
       if (comm === '<...>') return
@@ -176,7 +177,7 @@ export class Threads {
     this.noteChange(thread)
   }
 
-  /** `end` stands for a death that was seen, and `lost` for one that was missed. */
+  /** `why` is `end` for a death that was seen, `lost` for one that was missed, or `evicted`. */
   forget(thread: IdentityThread, ts: number, why: Incomplete): void {
     if (thread.goneAt !== undefined || thread.utid === 0) return
     this.#closeSpans(thread, ts, why)

@@ -1,4 +1,4 @@
-// What a block request's events have in common, in place of an id.
+// A block request's events have no id. These functions make a key of what they do share: the device and the sector.
 import type { KernelArgs } from '../../model/events.js'
 
 export type Extent = Pick<KernelArgs<'block_rq_issue'>, 'dev' | 'rwbs' | 'sector' | 'nr_sector'>
@@ -8,14 +8,14 @@ export function operationOf({ rwbs }: { rwbs: string }): string {
   return /^F[RWD]/.test(rwbs) ? rwbs[1]! : rwbs[0]!
 }
 
-/** Flushes and commands that pass through to the device (N) have none, whatever they print. */
+/** Flushes and commands that pass through to the device (N) have no sector, whatever they print. */
 export function hasSector(extent: Extent): extent is Extent & { sector: number } {
   return extent.sector !== undefined && extent.nr_sector > 0
 }
 
 /**
  * A zone append is issued at its zone's first sector, and completes at the sector where the device put the data.
- * Kernels that have no letters for it print N, as for a write of zeroes, which loses nothing by being matched alike.
+ * Kernels that have no letters for it print N, as for a write of zeroes, so those are matched in the same way.
  */
 export function mayBeAppend(extent: Extent): boolean {
   return /^F?(?:ZA|N)/.test(extent.rwbs) && hasSector(extent)

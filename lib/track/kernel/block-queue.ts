@@ -1,4 +1,4 @@
-// Block requests from their creation to their issue, which is kept to know who asked for each.
+// Block requests between their creation and their issue. They are followed to learn which thread asked for each.
 import { BoundedMap } from '../../model/bounded-map.js'
 import type { Thread } from '../model.js'
 import type { TraceState } from '../trace-state.js'
@@ -68,13 +68,13 @@ export class BlockQueue {
 
   #put(extent: Extent, queued: Queued): void {
     const place = placeOf(extent)
-    // One flush serves all who asked for one.
+    // The kernel issues one flush for all the threads that asked, so only the newest request for one is kept.
     const others = hasSector(extent) ? this.#byPlace.get(place) : undefined
     this.#byPlace.delete(place)
     this.#byPlace.set(place, [...(others ?? []), queued].slice(-MAX_QUEUED_AT_PLACE))
   }
 
-  /** One from before a hole may have been issued unseen. */
+  /** A request from before a hole is passed over, since it may have been issued in the hole. */
   #at(extent: Extent): Queued[] {
     return (this.#byPlace.get(placeOf(extent)) ?? []).filter(
       ({ ts, operation }) => ts >= this.#trace.holeEnd && (!hasSector(extent) || operation === operationOf(extent)),

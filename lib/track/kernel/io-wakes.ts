@@ -24,7 +24,8 @@ interface Run {
   lastTs: number
 }
 
-// Where no events show a handler's end, a later wake is taken as another handler's. The asker's is likelier to be true.
+// Without interrupt events, a wake that comes later than this after a completion is taken to have another cause.
+// A wake of the thread that asked for the request is allowed longer, since it is less likely to be chance.
 const MAX_DELAY_OF_ASKER_NS = 1_000_000
 const MAX_DELAY_OF_OTHERS_NS = 200_000
 const MAX_REQUESTS_OF_RUN = 64

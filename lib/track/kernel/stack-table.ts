@@ -5,7 +5,7 @@ import { blockedFunctionOf, eventClassOf, isPadding, isTracerFrame } from './fra
 export type Frames = readonly string[]
 
 export interface Stack {
-  /** Without the tracer's own. Frozen, since many records have the same array. */
+  /** Without the tracer's own frames. Frozen, since many records have the same array. */
   readonly frames: Frames
   readonly blockedFunction: string | undefined
   readonly eventClass: string | undefined
@@ -33,7 +33,7 @@ export class StackTable {
 
     const weight = weightOf(text)
     this.#offered += weight
-    // A search of all threads is dear, so a full table does not make one for each new stack.
+    // Finding the unused stacks visits every thread, so a full table does it only now and then.
     if (this.#weight + weight > this.#capacity && this.#offered * 4 >= this.#capacity) this.#dropUnused()
     if (this.#weight + weight > this.#capacity) return undefined
 

@@ -1,4 +1,4 @@
-// Who has each CPU: its open `sched_slice`, and the same runs for the queues and the analyses.
+// Which thread has each CPU. This keeps the open `sched_slice`, and reports each run to the queues and the analyses.
 import type { Incomplete, SchedSliceRecord } from '../../model/records.js'
 import { elapsed } from '../../model/time.js'
 import type { Cpu, Thread } from '../model.js'
@@ -61,7 +61,7 @@ export class CpuSlices {
     this.#queues.addRun(cpu, cpu.since, thread, undefined)
   }
 
-  /** `leaving` is the thread that turns out to have the CPU at `ts`. */
+  /** Ends the run that `presume` began. It is believed only if its thread is `leaving`, the one known to have the CPU at `ts`. */
   endPresumed(cpu: Cpu, ts: number, leaving: Thread | undefined, prio: number | undefined): void {
     const thread = cpu.presumedThread
     if (!thread) return

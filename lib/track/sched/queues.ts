@@ -14,7 +14,7 @@ import { RunTimes } from './run-times.js'
 const LONG_WAIT_NS = 1e6
 /** A waker picks the CPU within microseconds. A later migration moves a thread that is already queued. */
 const PLACEMENT_NS = 1e6
-/** Kept on each CPU even if nobody waits there, for a thread that turns out to have moved to it. */
+/** So many runs are kept even for a CPU where no thread is known to wait, since one may have moved there unseen. */
 const LEAST_RUNS = 1024
 
 class CpuHistory {
@@ -48,7 +48,7 @@ export class Queues implements FamilyTracker {
     if (history.log.length >= history.trimAtLength) this.#trim(history, cpu)
   }
 
-  /** The CPU's open run turns out to be this thread's, or nobody's that is known. */
+  /** Changes whose the CPU's open run is. `thread` is undefined if that has turned out to be unknown. */
   correctRun(cpu: Cpu, thread: Thread | undefined, prio: number | undefined): void {
     this.#histories.of(cpu).log.correctLast(thread, prio)
   }
@@ -100,7 +100,7 @@ export class Queues implements FamilyTracker {
     }
     for (const move of moves) leave(move.ts, move.cpu)
     const isInferred = runningOn !== undefined && runningOn.id !== cpu
-    if (isInferred) leave(this.#logOf(cpu)?.firstOpening(start, end) ?? end, runningOn.id)
+    if (isInferred) leave(this.#logOf(cpu)?.firstSignOfMove(start, end) ?? end, runningOn.id)
     leave(end, cpu)
     return { stays, isInferred }
   }
@@ -129,7 +129,7 @@ export class Queues implements FamilyTracker {
       this.enqueue(thread, args.orig_cpu)
     }
     const moves = (thread.moves ??= [])
-    // Past the cap, a stay takes the place of the one before it.
+    // Past the cap, each new move replaces the last one.
     if (moves.length >= this.#trace.limits.queueMoves) moves.pop()
     moves.push({ ts, cpu: args.dest_cpu })
   }

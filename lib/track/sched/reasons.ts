@@ -1,5 +1,5 @@
 // Blocked reasons. A reason can come after the wake, so a wait that may still get one is held until it does.
-// So is a wait that ends at its `sched_waking` in a trace with stacks: those have all come by its `sched_wakeup`.
+// In a trace with stacks, a wait that ends at its `sched_waking` is held too, since its stacks come before the wakeup.
 import type { KernelEvent } from '../../model/events.js'
 import type { ThreadStateRecord } from '../../model/records.js'
 import { keptName } from '../eviction.js'
@@ -80,7 +80,7 @@ export class Reasons implements FamilyTracker {
     if (!wait.awaitsStacks) this.releaseWait(wait.thread)
   }
 
-  /** Whether it says all that this trace's reasons do. */
+  /** Whether no later event can add to this reason: it names a caller, or no reason in this trace has named one. */
   #isFull(reason: BlockedReason | undefined): boolean {
     return reason !== undefined && (!this.#hasCallers || reason.caller !== undefined)
   }

@@ -32,7 +32,7 @@ export class RunLog {
     this.#prios.push(prio)
   }
 
-  /** The open run turns out to be another thread's, or nobody's that is known. */
+  /** Changes whose the open run is. */
   correctLast(thread: Thread | undefined, prio: number | undefined): void {
     const last = this.length - 1
     if (last < 0) return
@@ -40,7 +40,7 @@ export class RunLog {
     this.#prios[last] = prio
   }
 
-  /** Drops the runs that ended by `ts`, as far as that leaves from `least` to `most` runs. */
+  /** Drops the runs that ended by `ts`, but keeps at least `least` runs, and drops more to keep at most `most`. */
   dropUpTo(ts: number, least: number, most: number): void {
     const count = Math.max(this.length - most, Math.min(this.#indexAt(ts), this.length - least))
     if (count <= 0) return
@@ -61,13 +61,13 @@ export class RunLog {
     }
   }
 
-  /** When the CPU first idled or ran its migration thread. */
-  firstOpening(from: number, to: number): number | undefined {
+  /** When the CPU first idled or ran its migration thread. A thread that was queued there has left by then. */
+  firstSignOfMove(from: number, to: number): number | undefined {
     const [first, last] = [Math.max(0, this.#indexAt(from)), this.#indexAt(to)]
     for (let at = first; at <= last;) {
-      if (isOpening(this.#threads[at]) && this.#timeIn(at, from, to) > 0) return Math.max(from, this.#starts[at]!)
+      if (isSignOfMove(this.#threads[at]) && this.#timeIn(at, from, to) > 0) return Math.max(from, this.#starts[at]!)
       const group = this.#groupAt(at, first, last)
-      at += group && !group.hasOpening ? group.length : 1
+      at += group && !group.hasSignOfMove ? group.length : 1
     }
     return undefined
   }
@@ -78,7 +78,7 @@ export class RunLog {
     return end > start ? elapsed(start, end) : 0
   }
 
-  /** The largest group that starts with this run. A stretch's first and last runs may reach out of it, and are in none. */
+  /** The largest group that starts at run `at`, and holds neither `first` nor `last`: those may lie partly outside the wait. */
   #groupAt(at: number, first: number, last: number): RunGroup | undefined {
     const place = at + this.#dropped
     if (place % SMALLEST_GROUP !== 0 || at === first) return undefined
@@ -97,7 +97,7 @@ export class RunLog {
       shares.set(thread, { thread, prio, dur: dur + this.#timeIn(at, 0, Infinity) })
     }
     const leaders = [...shares.values()].sort((a, b) => b.dur - a.dur).slice(0, LEADERS_OF_A_GROUP)
-    return { length, shares, leaders, hasOpening: [...shares.keys()].some(isOpening) }
+    return { length, shares, leaders, hasSignOfMove: [...shares.keys()].some(isSignOfMove) }
   }
 
   /** The last run that starts by `ts`, or -1. */
@@ -113,6 +113,6 @@ export class RunLog {
 }
 
 /** A CPU does not idle while a thread is queued on it, and its migration thread runs to move threads away. */
-function isOpening(thread: Thread | undefined): boolean {
+function isSignOfMove(thread: Thread | undefined): boolean {
   return thread !== undefined && (thread.utid === 0 || thread.comm?.startsWith('migration/') === true)
 }

@@ -3,7 +3,7 @@ import type { SchedThread, Thread } from '../model.js'
 
 export interface Share {
   readonly thread: Thread
-  /** At the first of its runs that was added. */
+  /** The thread's priority in the first of its runs that was added. */
   readonly prio: number | undefined
   readonly dur: number
 }
@@ -12,21 +12,22 @@ export interface Share {
 export interface RunGroup {
   readonly length: number
   readonly shares: ReadonlyMap<Thread, Share>
-  /** The longest first. */
+  /** The threads that ran longest in the group, the longest first. */
   readonly leaders: readonly Share[]
   /** Whether the CPU idled, or ran its migration thread. */
-  readonly hasOpening: boolean
+  readonly hasSignOfMove: boolean
 }
 
 /** With no more threads than this in a group, the longest runner is certain to be found. */
 export const LEADERS_OF_A_GROUP = 32
+/** Adding up only each group's leaders gives estimates. The exact time is then worked out for this many of the best. */
 const FINALISTS = 3
 
 export class RunTimes {
-  /** A thread's `runTimesIndex` holds only if `#threads` agrees, so nothing needs clearing. A Map is ten times slower. */
+  /** A thread's `runTimesIndex` is valid only if the thread is at that index here, so none is ever reset. A Map is ten times slower. */
   readonly #threads: Thread[] = []
   readonly #prios: (number | undefined)[] = []
-  /** In single runs. */
+  /** Each thread's time in the runs that were added one by one, not in a group. */
   readonly #durs: number[] = []
   #size: number = 0
   #groups: RunGroup[] = []
@@ -55,7 +56,7 @@ export class RunTimes {
     return dur
   }
 
-  /** Idle and `waiter` are in nobody's way. The time that is given is always exact. */
+  /** The thread that ran longest, other than idle and `waiter`, with its exact time. */
   longestRunner(waiter: Thread): Share | undefined {
     const estimates = this.#durs.slice(0, this.#size)
     for (const { leaders } of this.#groups)

@@ -1,6 +1,6 @@
 // Context switches: which threads a switch is between, and the changes of state that it causes.
-import { isHarmonyOsIdle } from '../../model/events.js'
 import type { KernelEvent } from '../../model/events.js'
+import { showsIdleAlias } from '../../model/harmony-os.js'
 import { keptName } from '../eviction.js'
 import { tracepoints, trackersWith } from '../family.js'
 import type { FamilyTracker, TrackersWith } from '../family.js'
@@ -88,9 +88,9 @@ export class Sched {
     threads.nameFromPayload(next, args.next_comm)
     if (!prev) return this.cpuSlices.prime(cpu, next, args.next_prio, ts)
     if (args.prev_comm !== undefined) threads.nameFromPayload(prev, args.prev_comm)
-    if (event.comm === undefined && event.tid !== prev.tid && isHarmonyOsIdle(args.next_comm)) cpu.idleAlias = event.tid
+    if (showsIdleAlias(event, prev.tid)) cpu.idleAlias = event.tid
     if (event.pid !== undefined && event.tid !== undefined) {
-      // On HarmonyOS the prefix usually names the incoming thread.
+      // The prefix of a switch need not name the outgoing thread.
       const named = event.tid === prev.tid ? prev : threads.live(event.tid)
       if (named) threads.learnFromPrefix(named, event.pid, undefined, ts)
     }
@@ -127,7 +127,7 @@ export class Sched {
     this.#closeWithoutSwitch(cpu, ts, cpu.isDetached ? 'lost' : incomplete)
   }
 
-  /** Writes all that the thread has open or held. Its totals then stand at `ts`. */
+  /** Writes the thread's open span and held records. Its totals for each state then count up to `ts`. */
   endThread(thread: SchedThread, ts: number, incomplete: Incomplete): void {
     if (incomplete === 'end') this.wakes.onEnd(thread)
     thread.pendingWake = undefined
@@ -241,7 +241,7 @@ export class Sched {
     this.wakes.onSwitchOut(prev, ts)
   }
 
-  /** The thread leaves a CPU that it was not seen to get. That run has used up any earlier wake. */
+  /** The thread leaves a CPU that it was not seen to get. An earlier wake led to that run, and must not end its next wait. */
   #onMissedRun(thread: SchedThread, state: State, ts: number): void {
     this.#trace.write(this.states.close(thread, state, ts, 'lost'))
     if (thread.pendingWake && thread.pendingWake.ts < ts) thread.pendingWake = undefined
@@ -254,7 +254,7 @@ export class Sched {
   }
 
   #switchIn(thread: SchedThread, cpu: Cpu, ts: number, nextInfo: string | undefined): void {
-    // A whole run can be printed after a later one. It gets its slice, but the thread's states are past it.
+    // A whole run can be printed after a later one. It gets a sched slice, but no state: that time has been written already.
     if (thread.goneAt !== undefined || ts < thread.switchedInAt) {
       this.#trace.count('overlapping_runs')
       cpu.isDetached = true

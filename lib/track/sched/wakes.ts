@@ -2,7 +2,7 @@
 //
 //   usual:   switch-out   waking   wakeup   switch-in      runnable from the wakeup
 //   early:   waking   switch-out   wakeup   switch-in      the same
-//   spent:   waking   wakeup   switch-out   ...            the thread was still running; its next sleep is real
+//   running: waking   wakeup   switch-out   ...            no effect: the thread had not left its CPU yet
 import type { KernelEvent } from '../../model/events.js'
 import type { CpuHandlers, FamilyTracker, ThreadHandlers, TrackersWith } from '../family.js'
 import type { Threads } from '../identity/threads.js'
@@ -64,7 +64,7 @@ export class Wakes implements FamilyTracker {
     if (!thread) return
     this.sawWaking = true
     const { ts } = event
-    // One that is stamped before the thread last got a CPU has done its work. So has one on the thread's own CPU.
+    // A waking ends no wait if it is stamped before the thread's last switch-in, or is made on the CPU where it runs.
     if (ts < thread.switchedInAt || thread.runningOn === cpu) return
     if (thread.pendingWake) this.#noteUnseenRun(event.args.target_cpu)
     const wake = this.#describe(event, thread, actor, cpu, ts)
@@ -121,7 +121,7 @@ export class Wakes implements FamilyTracker {
     else wake = waking
     if (!this.#startsAtWaking) wake.ts = ts
     wake.isComplete = true
-    // Stamps decide, not the order of lines, whether it met the thread on its CPU. The next switch settles that.
+    // The thread's switch-out may be printed later and still be stamped earlier, so the wake is kept until then.
     if (state === RUNNING) thread.pendingWake = { ...wake, ts }
     else if (ts < thread.since) thread.pendingWake = wake
     else this.#makeRunnable(thread, wake)
@@ -132,7 +132,7 @@ export class Wakes implements FamilyTracker {
     const wake = thread.pendingWake
     if (!wake) return
     const isWaiting = thread.state?.isWaiting === true
-    // A wakeup with the switch-out's own stamp can lie on either side of it. It counts if no other wake follows.
+    // A wakeup with the same timestamp may have come before the switch-out or after. It counts if no other wake follows.
     if (!isWaiting || (wake.isComplete && wake.ts < ts)) thread.pendingWake = undefined
     if (isWaiting && wake.ts > ts && (wake.isComplete || this.#startsAtWaking)) this.#makeRunnable(thread, wake)
   }
@@ -190,7 +190,7 @@ export class Wakes implements FamilyTracker {
     if (wake.context !== undefined) this.sawContext = true
     // NuttX prints a new task's first wake under that task's own prefix.
     if (actor?.utid === 0 || actor?.tid === args.pid) return wake
-    // In an interrupt the prefix names a bystander.
+    // In an interrupt, the prefix names the interrupted thread, which is not the waker.
     if (wake.context === 'softirq') wake.softirqThread = actor
     else if ((wake.context ?? 'task') === 'task') wake.waker = actor
     return wake

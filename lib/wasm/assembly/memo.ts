@@ -24,10 +24,10 @@ const ENTRY_ID = 8
 const ENTRY_ANSWER = 12
 const ENTRY_KEY = 16
 
-/** The answer of a new entry, until the caller sets it. */
+/** An entry's answer is what JavaScript returned for its bytes. This is a new entry's, until the caller sets it. */
 export const NO_ANSWER = -1
 
-/** The entry of the bytes from `start` to `end`, which is added if it is new. `tag` keeps meanings apart. */
+/** The entry of the bytes from `start` to `end`, which is added if it is new. Equal bytes with different tags get different entries. */
 export function entryOf(memo: i32, tag: i32, start: i32, end: i32): i32 {
   const hash = hashOf(tag, start, end)
   let bucket = memo + BUCKETS + (hash >>> (32 - BUCKET_BITS)) * BUCKET_BYTES

@@ -1,4 +1,4 @@
-// Reads the usual line into a row. ../scanner-memory.ts draws the memory.
+// Reads the usual line into a row. ../scanner-memory.ts shows the memory's layout.
 //
 //            a-11   (   10) [001] d..2. 10.000100: sched_switch: prev_comm=a ...
 //   |-------- task --------| cpu  flags |- time -| |-- name --|  |-- payload --
@@ -121,7 +121,7 @@ function readFlags(row: i32, start: i32): i32 {
   const length = at - start
   if (byteAt(at) !== SPACE || bits >= NO_FLAG || length < 4 || length > 9 || byteAt(start) === UNDERSCORE)
     return UNUSUAL
-  // Exactly four dots say nothing.
+  // Exporters print four dots whatever the context, so those give none.
   if (bits > 0 || length !== 4) set(row, ROW_CONTEXT, 32 - clz(bits | 1))
   return at
 }

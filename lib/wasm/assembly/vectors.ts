@@ -2,7 +2,7 @@
 
 export const VECTOR_BYTES = 16
 
-/** The first `byte` from `at` on. One that is found at `limit` or later only means that there is none before it. */
+/** The address of the first `byte` from `at` on. A result of `limit` or more means that there is none before `limit`. */
 export function findByte(at: i32, byte: u8, limit: i32): i32 {
   for (; at < limit; at += VECTOR_BYTES) {
     const matches = i8x16.bitmask(i8x16.eq(v128.load(at), i8x16.splat(byte)))

@@ -1,4 +1,4 @@
-// Prints items as NDJSON. ../writer-memory.ts draws the memory.
+// Prints items as NDJSON. ../writer-memory.ts shows the memory's layout.
 import { ITEM_LABELS, ITEM_NUMBERS, ITEM_TEXTS, OUTPUT, OUTPUT_LIMIT, TEXT_HEADER_BYTES } from '../writer-memory'
 import { printInteger } from './digits'
 import { VECTOR_BYTES } from './vectors'
@@ -25,7 +25,7 @@ export function printItems(count: i32, out: i32): i32 {
   return out
 }
 
-/** Copies whole vectors, and two are enough for most texts. What is printed next covers the excess. */
+/** Copies 16 bytes at a time, and always at least 32. The bytes past the text's end are overwritten by the next item. */
 function printText(out: i32, text: i32): i32 {
   const length = load<i32>(text)
   v128.store(out, v128.load(text, TEXT_HEADER_BYTES))

@@ -1,7 +1,7 @@
 import t from 'tap'
 import { convert, sw, wakeup, waking } from '../../helpers.js'
 
-await t.test('rule 8: loss', async t => {
+await t.test('missing events mark the spans that they may have ended', async t => {
   const run = await convert([
     sw(0, 1, 0, 'R', 11),
     sw(5, 0, 12, 'S', 13),
@@ -37,7 +37,7 @@ await t.test('rule 8: loss', async t => {
   )
 })
 
-await t.test('rule 9: disorder', async t => {
+await t.test('lines that are out of order never turn a thread back in time', async t => {
   const moved = [sw(0, 0, 0, 'R', 11), sw(100, 1, 0, 'R', 11)]
   const late = await convert([...moved, sw(100, 0, 11, 'R+', 12), sw(400, 1, 11, 'S', 0)])
   t.strictSame(

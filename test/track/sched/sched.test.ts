@@ -44,7 +44,7 @@ await t.test('a simulated scheduler is recovered exactly from its text', async t
   t.ok(checked > 1000, 'the simulations were not trivial')
 })
 
-await t.test('rule 1: slices', async t => {
+await t.test('switches make sched slices', async t => {
   const run = await convert([
     sw(0, 0, 0, 'R', 11),
     sw(100, 0, 11, 'R+', 12),
@@ -89,7 +89,7 @@ await t.test("HarmonyOS's idle is no thread and no waker, also where the prefix 
   t.strictSame(run.of('thread', { tid: 273 }), [])
 })
 
-await t.test('rule 7: records leave at the event that makes them final', async t => {
+await t.test('records leave at the event that makes them final', async t => {
   const order = async lines =>
     (
       await convert([...lines, line(800, 3, 0, 'cpu_idle: state=1 cpu_id=3'), sw(900, 0, 0, 'R', 11)], {
@@ -115,7 +115,7 @@ await t.test('rule 7: records leave at the event that makes them final', async t
   )
 })
 
-await t.test('rule 10: compact events', async t => {
+await t.test('compact events take their thread from their CPU', async t => {
   const next = (us, prev_state, next_pid) => ({
     event: 'sched_switch',
     ts: ns(us),

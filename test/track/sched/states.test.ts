@@ -4,16 +4,16 @@ import { reason } from './fixtures.js'
 
 const stat = (us, kind, tid) => line(us, 1, 0, `sched_stat_${kind}: comm=t${tid} pid=${tid} delay=490 [ns]`)
 
-await t.test('rule 2: state letters', async t => {
+await t.test('each spelling of a state gives its name and class', async t => {
   const table = {
     'S sleeping': ['S', '1'],
-    'I sleeping': ['I', 'W', 'D|N', '128', '1026', '0x80'],
+    'I sleeping': ['I', 'D|N', '128', '1026', '0x80'],
     't sleeping': ['t', 't|K', '8'],
     'T sleeping': ['T|K', '4'],
     'D blocked': ['D', '2'],
     'DK blocked': ['D|K', 'D|W', '130'],
     'R runnable': ['R', '0'],
-    'R+ runnable': ['R+', '256', '4096'],
+    'R+ runnable': ['R+', 'W', '256', '4096'],
     'X dead': ['X', 'x', '16', '64'],
     'Z dead': ['Z', '32'],
     '? sleeping': ['?'],
@@ -32,7 +32,7 @@ await t.test('rule 2: state letters', async t => {
   t.strictSame(parked.states(20), ['P 0-0 end'], "trace-cmd's x for a per-CPU thread is parked, not dead")
 })
 
-await t.test('rule 5: blocked reasons', async t => {
+await t.test('a blocked reason goes to its wait', async t => {
   const waitOf = async (state, lines, options) => {
     const run = await convert(
       [sw(0, 0, 0, 'R', 11), sw(10, 0, 11, state, 0), ...lines, sw(900, 0, 0, 'R', 11)],
@@ -86,7 +86,7 @@ await t.test('rule 5: blocked reasons', async t => {
   t.equal(late.stats.unmatched_blocked_reasons, 1)
 })
 
-await t.test('rule 6: binder-runnable', async t => {
+await t.test('a sender that its receiver preempts is R-B', async t => {
   const outcome = async (sent, rest, options) => {
     const run = await convert([sw(0, 0, 0, 'R', 11), sent, sw(20, 0, 11, 'R+', 12), ...rest], options)
     return [

@@ -3,7 +3,7 @@ import { convert, line, pick, sw, wakeup, wakeupNew, waking } from '../../helper
 
 const HARDIRQ = { flags: 'd.h3.' }
 
-await t.test('rule 3: waking', async t => {
+await t.test('when a woken thread becomes runnable', async t => {
   const [enter, out, back] = [sw(0, 0, 0, 'R', 11), sw(100, 0, 11, 'S', 0), sw(900, 0, 0, 'R', 11)]
   const middle = async (lines, options) => (await convert([enter, ...lines, back], options)).states(11).slice(1, -1)
   const both = [out, waking(300, 1, 12, 11), wakeup(310, 1, 12, 11)]
@@ -39,7 +39,7 @@ await t.test('rule 3: waking', async t => {
   )
 })
 
-await t.test('rule 4: the waker', async t => {
+await t.test('who is named as the waker', async t => {
   const wakerAfter = async (...lines) => {
     const run = await convert([sw(0, 0, 11, 'S', 12), ...lines, sw(900, 0, 12, 'S', 11)])
     const [wait, runnable] = run

@@ -1,7 +1,7 @@
 // Waits for a CPU: how their lengths are spread, and who caused the worst.
 import type { SchedSliceRecord, ThreadStateRecord } from '../../../model/records.js'
 import { threadLabel } from '../../../output/text.js'
-import { isOfHarmonyOs } from '../../priorities.js'
+import { isOfHarmonyOs } from '../../../model/harmony-os.js'
 import { Longest } from '../longest.js'
 import type { LatencyReport } from '../report.js'
 import { defineTable } from '../table.js'
