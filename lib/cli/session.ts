@@ -14,6 +14,7 @@ import type { TextInput } from '../pipeline/pipeline.js'
 import type { SessionSettings } from './session-options.js'
 import type { LiveInput } from './live.js'
 import { ClosedPipe, Output, standardError, STDERR } from './output.js'
+import { printedIfBinary } from './printers.js'
 import type { Progress } from './progress.js'
 import { openStdin, STDIN } from './stdin.js'
 
@@ -68,7 +69,7 @@ export class Session {
     setMaxListeners(0, this.#reading.signal)
   }
 
-  readonly onWarning = ({ message }: Warning): void => {
+  readonly onWarning = ({ message }: Pick<Warning, 'message'>): void => {
     if (this.#invocation.session.quiet) return
     if (this.#progress) standardError().write('\r\x1b[K')
     complain(`warning: ${message}`)
@@ -147,7 +148,7 @@ export class Session {
       throw usageError(`the output would overwrite the input ${isStdin ? '' : file}`.trim())
     const { signal } = this.#reading
     const source = { ...(isStdin ? openStdin(signal) : openFile(file, signal)), signal }
-    if (source.size !== undefined) return source
+    if (source.size !== undefined) return printedIfBinary(source, file, signal, message => this.onWarning({ message }))
     this.#interrupt = (): void => void setTimeout(() => this.#stopReading(), PIPE_GRACE_MS)
     return { ...source, bytes: this.#endingAsInterrupted(source.bytes) }
   }

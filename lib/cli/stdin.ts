@@ -18,14 +18,8 @@ export function openStdin(signal: AbortSignal): Source {
  * a read, and newer kernels refuse to open it again. So a child does the reading, and is killed at the end.
  */
 async function* readThroughCat(signal: AbortSignal): Bytes {
-  const { spawn } = await import('node:child_process')
-  const cat = spawn('cat', { stdio: [STDIN, 'pipe', 'pipe'] })
-  let complaint = ''
-  cat.stderr?.on('data', (chunk: Buffer) => (complaint += chunk.toString()))
-  cat.on('error', (error: Error) => (complaint = error.message))
-  const closed = new Promise(resolve => cat.on('close', resolve))
-  signal.addEventListener('abort', () => cat.kill())
-  yield* readStream(cat.stdout!, signal)
-  await closed
-  if (complaint) throw readFailure(complaint.trim(), NAME)
+  const { outputOf } = await import('./child-output.js')
+  yield* outputOf(['cat'], STDIN, signal, ({ error, complaint }) => {
+    if (error || complaint) throw readFailure(error ?? complaint, NAME)
+  })
 }

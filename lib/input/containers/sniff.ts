@@ -27,18 +27,31 @@ const TRACE_EVENT_ARRAY = unreadable('this is Trace Event JSON, which holds no f
 const TAR_MAGIC = { start: 257, end: 262 }
 
 /* oxlint-disable no-control-regex */
+export const TRACE_DAT = /^\x17\x08Dtracing/
+export const PERF_DATA = /^(?:PERFILE2|2ELIFREP)/
+
 const MAGIC: readonly (readonly [RegExp, Form])[] = [
   [/^\x1f\x8b/, { kind: 'gzip' }],
   [/^x[\x01\x9c\xda]/, { kind: 'zlib', offset: 0, newline: '\n' }],
   [/^\xff\xfe/, { kind: 'utf-16', label: 'utf-16le' }],
   [/^\xfe\xff/, { kind: 'utf-16', label: 'utf-16be' }],
-  [/^\x17\x08Dtracing/, unreadable('this is a binary trace.dat. Run: trace-cmd report -N -l FILE | ftrace-stream')],
+  [
+    TRACE_DAT,
+    unreadable(
+      'this is a binary trace.dat. Give the command its path, unpacked, or run: trace-cmd report -N -l FILE | ftrace-stream',
+    ),
+  ],
   [
     /^OHOSPROF/,
     unreadable('this is a binary .htrace from hiprofiler. Capture text instead: hdc shell hitrace -t 10 sched'),
   ],
   [/^\x49\xdf/, unreadable('this is a raw hitrace capture. Capture text instead: run hitrace without --raw')],
-  [/^PERFILE2/, unreadable('this is a binary perf.data. Run: perf script -i FILE | ftrace-stream')],
+  [
+    PERF_DATA,
+    unreadable(
+      'this is a binary perf.data. Give the command its path, unpacked, or run: perf script -i FILE | ftrace-stream',
+    ),
+  ],
   [
     /^SLOW[\0-\x08\xf0-\xf8]\0|^\*version\r?\n/,
     unreadable(

@@ -1,22 +1,38 @@
 // Events that make no spans, but show why a thread stalled: cgroups, signals, reclaim and CPU quotas.
-import { comm, id, int32, integer, optional, word } from '../fields.js'
+import { alias, comm, id, int32, integer, optional, word } from '../fields.js'
 import { defineEvent } from '../payload.js'
 
 // order=0 gfp_flags=GFP_HIGHUSER_MOVABLE      nr_reclaimed=32      Only their times are used.
-const step = defineEvent({}, { layouts: [/(?<all>)/] })
+const step = defineEvent(
+  {},
+  {
+    // Perfetto has no messages for the memcg events, and records them under their names.
+    protobuf: {
+      mm_vmscan_direct_reclaim_begin: [46, ''],
+      mm_vmscan_direct_reclaim_end: [47, ''],
+      mm_compaction_begin: [99, ''],
+      mm_compaction_end: [103, ''],
+    },
+    layouts: [/(?<all>)/],
+  },
+)
 
 export const EVIDENCE_EVENTS = {
   // dst_root=0 dst_id=23 dst_level=1 dst_path=/pod pid=11 comm=a
   cgroup_attach_task: defineEvent(
-    { dst_root: int32, dst_path: comm, pid: id, comm },
+    { dst_root: int32, dst_path: alias(comm, 'cname'), pid: id, comm },
     {
+      protobuf: { cgroup_attach_task: [67, 'dst_root dst_id pid comm cname dst_level dst_path'] },
       layouts: [/^dst_root=(?<dst_root>\d+) .{0,60}?dst_path=(?<dst_path>.*?) pid=(?<pid>\d+) comm=(?<comm>.{0,15})$/s],
     },
   ),
   // sig=9 errno=0 code=0 comm=a pid=11 grp=1 res=0
   signal_generate: defineEvent(
     { sig: int32, comm: optional(comm), pid: id },
-    { layouts: [/^sig=(?<sig>\d+) errno=\S+ code=\S+ comm=(?<comm>.{0,15}) pid=(?<pid>\d+)(?: \w+=\d+)*$/s] },
+    {
+      protobuf: { signal_generate: [325, 'code comm group pid result sig'] },
+      layouts: [/^sig=(?<sig>\d+) errno=\S+ code=\S+ comm=(?<comm>.{0,15}) pid=(?<pid>\d+)(?: \w+=\d+)*$/s],
+    },
   ),
   mm_vmscan_direct_reclaim_begin: step,
   mm_vmscan_direct_reclaim_end: step,
