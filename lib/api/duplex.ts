@@ -11,7 +11,7 @@ import { checkEvent } from '../parse/check-event.js'
 import { addOrFold, takeOpenStack } from '../parse/stack-lines.js'
 import type { Input, TextInput } from '../pipeline/pipeline.js'
 
-/** A native Duplex with typed `for await`. It is no interface, because `pipeline` would then expect bytes of it. */
+/** A native Duplex with typed `for await`. If it were an interface, Node's types for `pipeline` would take it for bytes. */
 export type StreamOf<Output> = AsyncIterable<Output> & Duplex
 
 interface StreamOptions {
@@ -28,7 +28,7 @@ export function fromBytes(options: StreamOptions, run: (input: TextInput) => Res
   return duplexOf(inbox, chunk => Buffer.from(chunk as Buffer), run({ sources: [{ bytes: inbox }] }), options)
 }
 
-/** A stream that takes `TraceEvent` objects. One that is not valid ends it, after the output for those before. */
+/** A stream that takes `TraceEvent` objects. An invalid one ends it with an error, after the output for the earlier ones. */
 export function fromEvents(options: StreamOptions, run: (input: Input) => Results): Duplex {
   const inbox = new PassThrough({ objectMode: true, highWaterMark: MAX_BATCH })
   let count = 0
@@ -77,7 +77,7 @@ function duplexOf(inbox: PassThrough, copy: (chunk: unknown) => unknown, run: Re
     signal: options.signal,
     writableObjectMode: inbox.writableObjectMode,
     readableObjectMode: options.gives === 'objects',
-    // More is asked for only when the reader has taken all, since an error would drop whatever the stream still held.
+    // An error drops whatever the stream holds, so it fetches more only when the reader has taken everything.
     readableHighWaterMark: 0,
     read(): void {
       const give = ({ done, value }: IteratorResult<Buffer | readonly object[]>): void => {

@@ -50,6 +50,10 @@ export class ChosenProcesses {
   *learnFromRecords(batch: readonly TraceRecord[], isLast: boolean): Iterable<TraceRecord> {
     const records = this.#heldBack.concat(batch)
     this.#heldBack = []
+    // The tracker ends by writing all its threads and then all its processes, some of them for the first time.
+    if (isLast)
+      for (const last of records)
+        if (last.type === 'process' && !this.#matchByUpid.has(last.upid)) this.#learnUpid(last)
     for (const [at, record] of records.entries()) {
       if (record.type === 'process') this.#noteProcess(record)
       else if ('upid' in record && record.upid !== undefined && !this.#matchByUpid.has(record.upid)) {

@@ -6,18 +6,18 @@ import type { Source } from '../input/sources.js'
 import type { InputBatch } from '../model/batches.js'
 import { TraceError } from '../model/errors.js'
 import { HeldError } from '../model/held-error.js'
-import type { Reading, ReadingOptions } from './reading.js'
+import type { FormatInput, ReadingOptions } from './reading.js'
 import { readText } from './text-format.js'
 
 interface TraceFormat extends Recognizer {
-  readonly read: (reading: Reading) => AsyncIterable<InputBatch>
+  readonly read: (reading: FormatInput) => AsyncIterable<InputBatch>
 }
 
 const FORMATS: readonly TraceFormat[] = [
   {
     recognizes: isPerfetto,
     looksLikeTrace: looksLikePerfetto,
-    async *read(reading: Reading): AsyncIterable<InputBatch> {
+    async *read(reading: FormatInput): AsyncIterable<InputBatch> {
       yield* (await import('./perfetto-format.js')).readPerfetto(reading)
     },
   },

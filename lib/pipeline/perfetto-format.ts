@@ -1,4 +1,4 @@
-// Perfetto's protobuf. Its packets are far out of order, and what explains them often comes last, so it takes two passes.
+// Perfetto's protobuf. Its packets are far out of order, and the names and clocks often come last, so it takes two passes.
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { PieceStore } from '../input/piece-store.js'
 import type { InputBatch } from '../model/batches.js'
@@ -9,7 +9,7 @@ import { counted } from '../model/warnings.js'
 import { PacketSplitter } from '../parse/perfetto/packets.js'
 import { Replay } from '../parse/perfetto/replay.js'
 import { Survey } from '../parse/perfetto/survey.js'
-import type { Reading, ReadingOptions } from './reading.js'
+import type { FormatInput, ReadingOptions } from './reading.js'
 
 /** Signals and timers are served between turns of the event loop. */
 const BATCHES_PER_TURN = 8
@@ -19,7 +19,13 @@ const NO_SOURCES =
   'adb shell perfetto -o /data/misc/perfetto-traces/trace -t 10s sched gfx view am wm binder_driver, ' +
   'or use the config in docs/inputs.md, which has the data sources linux.ftrace and android.surfaceflinger.frametimeline'
 
-export async function* readPerfetto({ source, bytes, wasPacked, options, error }: Reading): AsyncIterable<InputBatch> {
+export async function* readPerfetto({
+  source,
+  bytes,
+  wasPacked,
+  options,
+  error,
+}: FormatInput): AsyncIterable<InputBatch> {
   const store = new PieceStore(wasPacked ? undefined : source.readAt)
   const showProgress = source.addSecondPass?.()
   try {

@@ -9,7 +9,7 @@ export interface ReadingOptions extends ReaderOptions {
   readonly chunkBytes?: number
 }
 
-export interface Reading {
+export interface FormatInput {
   readonly source: Source
   /** The source's bytes, out of their containers if `wasPacked`. */
   readonly bytes: Chunks

@@ -5,18 +5,18 @@ import { TraceError } from '../model/errors.js'
 import type { HeldError } from '../model/held-error.js'
 import type { Step } from '../model/step.js'
 import { Reader } from '../parse/reader.js'
-import type { Reading, ReadingOptions } from './reading.js'
+import type { FormatInput, ReadingOptions } from './reading.js'
 import { join, Stage } from './stage.js'
 
 const BYTE_ORDER_MARK = '\xef\xbb\xbf'
 
-export function readText(reading: Reading): AsyncIterable<InputBatch> {
+export function readText(reading: FormatInput): AsyncIterable<InputBatch> {
   const { options, error } = reading
   return join(textOf(reading), [splitIntoBlocks(), new Stage(new SourceReader(options, error), error)], error)
 }
 
 /** The text has one character for each byte. Names are decoded as UTF-8 when they are parsed. */
-async function* textOf({ source, bytes, options: { chunkBytes = Infinity } }: Reading): AsyncIterable<string> {
+async function* textOf({ source, bytes, options: { chunkBytes = Infinity } }: FormatInput): AsyncIterable<string> {
   let start: number | undefined
   for await (const chunk of bytes) {
     start = start === undefined && chunk.toString('latin1', 0, 3) === BYTE_ORDER_MARK ? BYTE_ORDER_MARK.length : 0

@@ -224,3 +224,10 @@ await t.test("a package's whole name finds a process that is known only by the l
     t.strictSame([records.map(({ tid }) => tid), [...new Set(chosen)]], [tids, tids], process)
   }
 })
+
+await t.test('--process keeps the threads that only a dump shows, however many they are', async t => {
+  const threads = Array.from({ length: 100 }, (_, index) => `u0 500 ${501 + index} worker`)
+  const dump = ['PROCESS DUMP', 'USER PID PPID VSZ RSS WCHAN PC S NAME COMM', 'u0 500 1 100 20 poll 0 S org.notes app']
+  const trace = [...dump, 'USER PID TID CMD', ...threads, '# tracer: nop', ...TWO_APPS]
+  t.equal((await convert(trace, { process: 'notes' })).of('thread').filter(({ final }) => final).length, 100)
+})
