@@ -30,7 +30,14 @@ const stallOutput = cli([
 const hostOutput = cli([], {
   input: '# ftrace-stream: {"run":"1","note":"host","hostname":"a","kernel":"6","time":""}\n',
 }).stdout
-const outputs = [...SAMPLES.map(name => String(sample(`${name}.ndjson`))), pathOutput, stallOutput, hostOutput].join('')
+const startupOutput = cli(['--type', 'frame,startup', 'samples/android-startup.txt']).stdout
+const outputs = [
+  startupOutput,
+  ...SAMPLES.map(name => String(sample(`${name}.ndjson`))),
+  pathOutput,
+  stallOutput,
+  hostOutput,
+].join('')
 const schema = JSON.parse(read('dist/schema.json'))
 const recordSchemas = Object.values(schema.definitions).filter(({ properties }) => properties)
 

@@ -51,6 +51,20 @@ export const TRACKER_LIMITS = {
 }
 export type TrackerLimits = Readonly<typeof TRACKER_LIMITS>
 
+/** What is under way at once. Fences are those of one frame. */
+export const FRAME_LIMITS = {
+  processes: 1024,
+  ofAProcess: 16,
+  fences: 4,
+  timelineSlices: 16_384,
+  launches: 64,
+  processesOfALaunch: 32,
+  /** The names by which an app's late frames are compared with its good ones. */
+  comparedSlices: 256,
+}
+/** A recorder switches markers off before the other events. A trace that goes on for longer than this has not lost any. */
+export const CUT_MARKERS_NS = 1e9
+
 /** Names of threads, processes, functions and states are cut to this. The kernel's own are far shorter. */
 export const MAX_KEPT_NAME_LENGTH = 512
 /** A live pipe steps back by tens of milliseconds. A step of more than this is damage. */

@@ -60,10 +60,11 @@ export class AsyncSlices {
     }
     if (outer) outer.inner = slice
     this.#innermost.set(key, slice)
+    trace.listener?.asyncBegan?.(slice)
     this.#open.set(slice, key)
   }
 
-  end(ts: number, key: string): void {
+  end(ts: number, key: string, ender?: Thread): void {
     const slice = this.#innermost.get(key)
     if (!slice) return this.#trace.count('unmatched_async_ends')
     this.#open.delete(slice)
@@ -71,7 +72,7 @@ export class AsyncSlices {
       slice.outer.inner = undefined
       this.#innermost.set(key, slice.outer)
     } else this.#innermost.delete(key)
-    this.#write(slice, ts, undefined)
+    this.#write(slice, ts, undefined, ender)
   }
 
   /** The slices of one key are written together, outermost first. */
@@ -82,7 +83,9 @@ export class AsyncSlices {
     this.#innermost.clear()
   }
 
-  #write(slice: AsyncSlice, end: number, incomplete: Incomplete | undefined): void {
-    this.#trace.write(sliceRecord(slice, end, slice.ts < this.#trace.holeEnd ? 'lost' : incomplete))
+  #write(slice: AsyncSlice, end: number, incomplete: Incomplete | undefined, ender?: Thread): void {
+    const record = sliceRecord(slice, end, slice.ts < this.#trace.holeEnd ? 'lost' : incomplete)
+    this.#trace.write(record)
+    this.#trace.listener?.asyncEnded?.(slice, end, ender, record.incomplete)
   }
 }

@@ -9,6 +9,13 @@ const HOOKS: Readonly<Record<keyof TrackListener, true>> = {
   cpuSliceClosed: true,
   activityBegan: true,
   activityEnded: true,
+  frameBegan: true,
+  frameEnded: true,
+  vsyncAsked: true,
+  startupBegan: true,
+  startupEnded: true,
+  asyncBegan: true,
+  asyncEnded: true,
   timeJumped: true,
 }
 

@@ -23,6 +23,8 @@ export interface OpenSlice extends SliceStart {
   readonly runnableBefore: number
   readonly sleepingBefore: number
   readonly blockedBefore: number
+  /** For the one family that builds on this slice. It runs after the slice's record is written. */
+  onEnd: ((end: number, incomplete: Incomplete | undefined) => void) | undefined
 }
 
 export class SliceStack {
@@ -84,6 +86,12 @@ export class Slices {
     return this.#ofThreads.peek(thread)?.find(category)
   }
 
+  /** The slice that this marker has just begun on the thread. A marker in an interrupt has begun none there. */
+  begunBy(thread: Thread, marker: MarkerArgs): OpenSlice | undefined {
+    const slice = this.openOn(thread).at(-1)
+    return slice?.marker === marker && !slice.onEnd ? slice : undefined
+  }
+
   /** For a slice that a second event describes better than its begin did. */
   rename(slice: OpenSlice, name: string, args: string | undefined): void {
     this.#weight -= weightOfSlice(slice)
@@ -123,6 +131,7 @@ export class Slices {
       runnableBefore: thread.runnableTotal,
       sleepingBefore: thread.sleepingTotal,
       blockedBefore: thread.blockedTotal,
+      onEnd: undefined,
     }
     slices.push(slice)
     this.#weight += weightOfSlice(slice)
@@ -171,6 +180,7 @@ export class Slices {
     this.#weight -= weightOfSlice(slice)
     this.#trace.writeWithThread(record, slice.thread)
     if (!slice.context) this.#trace.listener?.activityEnded?.(slice, end, record.incomplete)
+    slice.onEnd?.(end, record.incomplete)
   }
 
   endThread(thread: Thread, ts: number, incomplete: Incomplete): void {

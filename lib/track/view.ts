@@ -9,7 +9,10 @@ import type {
   ThreadStateRecord,
   TraceRecord,
 } from '../model/records.js'
+import type { FramesListener } from './frames/view.js'
 import type { Cpu, Process, Thread } from './model.js'
+
+export type { FramePart, FrameView, LaunchView, VsyncRequests } from './frames/view.js'
 
 export type ProcessView = Readonly<Pick<Process, 'upid' | 'pid' | 'name'>>
 
@@ -131,7 +134,7 @@ export interface TraceView {
 }
 
 /** These are called in the middle of an event, when the view may show only a part of what the event does. */
-export interface TrackListener {
+export interface TrackListener extends FramesListener {
   /** The record may still gain a blocked reason, `R-B` or `lost` before it is written: `spanAmended` then follows. */
   spanClosed?(
     thread: ThreadView,
@@ -157,6 +160,15 @@ export interface TrackListener {
   activityBegan?(activity: Activity): void
   /** `end` lies in the past for a marker whose misspelt end is recognised only now. */
   activityEnded?(activity: Activity, end: number, incomplete: Incomplete | undefined): void
+  /** An async slice is no activity of its thread, which may go on to other things. */
+  asyncBegan?(slice: SliceActivity): void
+  /** `ender` is the thread that wrote its end, if one did. */
+  asyncEnded?(
+    slice: SliceActivity,
+    end: number,
+    ender: ThreadView | undefined,
+    incomplete: Incomplete | undefined,
+  ): void
   /** All that was open has just ended as lost. The view's time may have gone back, and then goes on from there. */
   timeJumped?(): void
 }

@@ -35,6 +35,11 @@ export class Latency {
     }
   }
 
+  /** Call this after `report`. */
+  percentile(share: number): number {
+    return this.#percentile(share, this.#sketch?.count ?? this.#values.length)
+  }
+
   /** By nearest rank. The library rounds ranks down, which would make the p99 of two values the smaller one. */
   #percentile(share: number, count: number): number {
     const index = Math.ceil(share * count) - 1

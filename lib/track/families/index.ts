@@ -7,14 +7,28 @@ import { Sched } from '../sched/sched.js'
 import { Binder } from './binder.js'
 import { Block } from './block.js'
 import { Counters } from './counters.js'
+import { Frames } from './frames.js'
 import { Functions } from './functions.js'
 import { Irqs } from './irq.js'
 import { KernelSlices } from './kernel-slices.js'
 import { Markers } from './markers.js'
 import { Stacks } from './stacks.js'
+import { Startups } from './startups.js'
 import { Syscalls } from './syscalls.js'
 
-const LIST = [Markers, KernelSlices, Counters, Irqs, Binder, Block, Stacks, Syscalls, Functions] as const
+const LIST = [
+  Markers,
+  KernelSlices,
+  Counters,
+  Irqs,
+  Binder,
+  Block,
+  Stacks,
+  Syscalls,
+  Functions,
+  Frames,
+  Startups,
+] as const
 
 export type FamilyRecord = RecordOf<(typeof LIST)[number]['records'][number]>
 export type FamilyAnomaly = (typeof LIST)[number]['anomalies'][number]

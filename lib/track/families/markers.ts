@@ -11,7 +11,7 @@ import type { TraceState } from '../trace-state.js'
 
 export class Markers implements FamilyTracker {
   static readonly records = [] as const
-  static readonly affects = ['slice', 'instant', 'counter'] as const
+  static readonly affects = ['slice', 'instant', 'counter', 'frame'] as const
   static readonly anomalies = [
     'malformed_markers',
     'unmatched_slice_ends',
@@ -53,7 +53,7 @@ export class Markers implements FamilyTracker {
         return this.#async.begin(thread, ts, asyncKey(args), args, interrupt)
       case 'F':
       case 'H':
-        return this.#async.end(ts, asyncKey(args))
+        return this.#async.end(ts, asyncKey(args), interrupt ? undefined : thread)
       case 'malformed':
         return this.#onMalformed(name, this.#slices.stackFor(thread, cpu, interrupt))
       default: {

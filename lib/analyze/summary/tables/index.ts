@@ -2,6 +2,7 @@ import { binder } from './binder.js'
 import { blockedFunctions, worstBlockedWaits } from './blocked.js'
 import { histogram, worstWaits } from './cpu-waits.js'
 import { cpus } from './cpus.js'
+import { frames, startups } from './frames.js'
 import { io } from './io.js'
 import { irqs } from './irqs.js'
 import { functions, slices, syscalls } from './slices.js'
@@ -10,6 +11,8 @@ import { usage } from './usage.js'
 /** In the order in which they are printed. A live screen shows only the first few. */
 export const TABLES = [
   cpus,
+  frames,
+  startups,
   worstWaits,
   worstBlockedWaits,
   usage,

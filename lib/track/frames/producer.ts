@@ -1,0 +1,48 @@
+// A thread that draws frames, or hands them over.
+import { elapsed } from '../../model/time.js'
+import { NEVER } from '../model.js'
+import type { Frame } from './frame.js'
+import { Recent } from './recent.js'
+
+/** A longer time between two buffers is a pause, and no frame. */
+export const PAUSE = 500e6
+const GAPS_KEPT = 15
+const GAPS_OF_A_PACE = 3
+
+export class Producer {
+  /** The frame whose `DrawFrame` is open, or for which the thread has taken a buffer. */
+  frame: Frame | undefined = undefined
+  /** When it began to draw `frame`. */
+  renderingSince: number = NEVER
+  /** Whether it has run a `DrawFrame`. */
+  isRenderThread: boolean = false
+  /** The frame whose outermost hand-over is open. */
+  handingOver: Frame | undefined = undefined
+  /** When it first took a buffer after its last hand-over. */
+  dequeuedAt: number | undefined = undefined
+  /** When it last drew for a callback. */
+  followedVsyncAt: number = NEVER
+  lastHandOver: number = NEVER
+  readonly #gaps = new Recent(GAPS_KEPT)
+
+  /** The usual time between its buffers. */
+  get pace(): number | undefined {
+    return this.#gaps.length >= GAPS_OF_A_PACE ? this.#gaps.median : undefined
+  }
+
+  /** Whether a buffer at `ts` goes on from the last one. */
+  continuesAt(ts: number): boolean {
+    return ts >= this.lastHandOver && ts - this.lastHandOver <= PAUSE
+  }
+
+  onHandedOver(ts: number): void {
+    if (this.continuesAt(ts)) this.#gaps.add(elapsed(this.lastHandOver, ts))
+    this.lastHandOver = ts
+    this.handingOver = this.dequeuedAt = undefined
+  }
+
+  forget(): void {
+    this.frame = this.dequeuedAt = undefined
+    this.lastHandOver = this.followedVsyncAt = NEVER
+  }
+}
