@@ -27,6 +27,7 @@ const PIPE_GRACE_MS = 200
 const SIGNAL_LAG_MS = 5
 /** After a signal, the run is given up when nothing has been read or written for 3 seconds. */
 const GIVE_UP_AFTER = { ticks: 6, tickMs: 500 }
+const READ_ONCE = /^(?:-$|\/dev\/(?:stdin|fd\/)|\/sys\/.*_pipe$)/
 const PROGRESS_FROM_BYTES = 20e6
 
 /** One command line, parsed and checked. */
@@ -67,6 +68,18 @@ export class Session {
     this.output = new Output(invocation.session.output)
     // Each file listens, and there may be one for each CPU.
     setMaxListeners(0, this.#reading.signal)
+  }
+
+  /** Aborted when the run is interrupted or over. */
+  get signal(): AbortSignal {
+    return this.#reading.signal
+  }
+
+  /** The files in which another command can read this run's input. Undefined for a pipe, or an unsaved live trace. */
+  get keptFiles(): readonly string[] | undefined {
+    const { save } = this.#invocation.session
+    const files = save === undefined ? this.files : [save]
+    return files.length > 0 && !files.some(file => READ_ONCE.test(file)) ? files : undefined
   }
 
   readonly onWarning = ({ message }: Pick<Warning, 'message'>): void => {

@@ -14,7 +14,9 @@ import type { Cpu, Process, Thread } from './model.js'
 
 export type { FramePart, FrameView, LaunchView, VsyncRequests } from './frames/view.js'
 
-export type ProcessView = Readonly<Pick<Process, 'upid' | 'pid' | 'name'>>
+export type ProcessView = Readonly<Pick<Process, 'upid' | 'pid' | 'name'>> & {
+  readonly parent: ProcessView | undefined
+}
 
 /** The same object for a thread's whole life, so it can be a key. Its names change as they are learnt. */
 export type ThreadView = Readonly<

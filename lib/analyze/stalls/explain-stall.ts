@@ -57,7 +57,18 @@ export function explainStall(stall: Stall, isOngoing: boolean, context: Context)
   const first = segments.find(({ start }) => start >= (span?.ts ?? 0))?.link
   const stack = span?.state_class === 'running' ? undefined : (first?.root ?? first)?.stack
   const place: Place = name === undefined ? placeOf(stack, stall, span?.blocked_function) : { slices: [name] }
-  return { type: 'report', record, kind, who: whoIs(thread), place, reasons, timeUnit, isOfPhone: machine.isPhone }
+  return {
+    type: 'report',
+    record,
+    kind,
+    who: whoIs(thread),
+    prio: span?.prio,
+    wasPreempted: span?.preempted_by_tid !== undefined,
+    place,
+    reasons,
+    timeUnit,
+    isOfPhone: machine.isPhone,
+  }
 }
 
 export function pathOf(stall: Stall, machine: Machine): PathStep[] {

@@ -16,10 +16,11 @@ export interface Who {
   readonly pid: number | undefined
   readonly comm: string | undefined
   readonly processName: string | undefined
+  readonly parentPid?: number | undefined
 }
 
 export function whoIs({ utid, tid, upid, pid, comm, process }: ThreadView): Who {
-  return { utid, tid, upid, pid, comm, processName: process?.name }
+  return { utid, tid, upid, pid, comm, processName: process?.name, parentPid: process?.parent?.pid }
 }
 
 /** Where in its code a thread was. */
@@ -48,6 +49,8 @@ export interface StallReason {
   readonly who: Who | undefined
   /** The thread on the path that it happened to: the one that ran, waited or was queued. */
   readonly subject?: Who
+  /** The priority of the thread that ran or waited. */
+  readonly prio?: number | undefined
   /** Its first and last instants. */
   readonly from: number
   readonly to: number
@@ -86,6 +89,9 @@ export interface StallReport {
   readonly record: StallRecord
   readonly kind: StallKind
   readonly who: Who
+  /** For a wait for a CPU: the thread's priority, and whether it had lost its CPU or was woken. */
+  readonly prio?: number | undefined
+  readonly wasPreempted?: boolean
   /** For a wait. For a slice or a call, `slices` holds its name for people. */
   readonly place: Place
   /** In the order of the record's. */
