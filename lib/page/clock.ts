@@ -1,6 +1,6 @@
 // Times as text. Inside the page, a time counts from the origin.
 import type { PageData } from '../output/page/data.js'
-import { timeText } from '../output/text.js'
+import { NANOSECONDS, timeText } from '../output/text.js'
 
 export class Clock {
   readonly #origin: bigint
@@ -30,11 +30,18 @@ export class Clock {
     return sign + digits.slice(0, -9) + (decimals > 0 ? `.${digits.slice(-9).slice(0, decimals)}` : '')
   }
 
-  /** The reverse of `text`. */
+  /** The reverse of `text`. Like --time, it also takes "12.95s" and "5000ns". */
   parse(text: string): number | undefined {
-    const [, whole, fraction = ''] = /^(\d{1,20})(?:\.(\d{1,9}))?$/.exec(text) ?? []
+    const [, whole, fraction = '', inNanoseconds] = /^(\d{1,20})(?:(?:\.(\d{0,9}))?s?|(ns))$/.exec(text) ?? []
     if (whole === undefined) return undefined
-    return Number(BigInt(this.#inTicks ? whole : whole + fraction.padEnd(9, '0')) - this.#origin)
+    return Number(BigInt(this.#inTicks || inNanoseconds ? whole : whole + fraction.padEnd(9, '0')) - this.#origin)
+  }
+
+  /** With every digit: "14.31ms". */
+  exactDuration(dur: number): string {
+    if (this.#inTicks) return `${dur} ticks`
+    const [size, unit] = NANOSECONDS.find(([size]) => size <= Math.min(Math.abs(dur), 1e9)) ?? [1, '']
+    return `${dur / size}${unit}`
   }
 
   duration(dur: number): string {

@@ -32,6 +32,8 @@ const NOTHING = color('#8a94a3', 0)
 const INTERRUPT = color('#9a6dd7')
 const SOFT_INTERRUPT = color('#c7a8ee')
 export const LOST: Color = color('#e5484d', 0.3)
+/** Marks the stand-in for a span, which is only ever outlined. */
+export const MOMENT: Color = color('#8a94a3', 0)
 export const COUNTER: Color = color('#5b8fd6')
 
 export const LEGEND: readonly (readonly [string, Color])[] = [

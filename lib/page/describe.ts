@@ -3,17 +3,21 @@ import type { TraceRecord } from '../model/records.js'
 import { isTimeKey } from '../output/page/data.js'
 import { frequency, printable, threadLabel } from '../output/text.js'
 import type { Clock } from './clock.js'
-import { element } from './dom.js'
-import { wakerName } from './links.js'
+import { capitalized, element } from './dom.js'
+import type { Hit } from './hits.js'
+import { waitLinks } from './links.js'
 import type { Span } from './rows.js'
-import type { Hit } from './search.js'
 import { valueOf } from './trace.js'
+import type { Trace } from './trace.js'
+import { wakerName } from './wakes.js'
 
 const INCOMPLETE_TEXT: Readonly<Record<string, string>> = {
   end: 'Its end is not in the trace',
   lost: 'Events were lost, so its length is only a bound',
   evicted: 'It was cut short by a limit',
 }
+
+const DURATION_KEY = /(^|_)dur$|^(budget|refresh)$/
 
 export function counterText(span: Span): string {
   const value = valueOf(span)
@@ -27,10 +31,19 @@ export function titleOf({ span }: Hit): string {
   return span.record?.type === 'counter' ? `${span.name}: ${counterText(span)}` : span.name
 }
 
-export function tooltipOf(hit: Hit, clock: Clock): Node[] {
-  const { start, end, record } = hit.span
-  const length = record?.type === 'instant' ? '' : `${clock.duration(end - start)} `
-  const facts = record ? factsOf(record, clock) : []
+/** "14.3ms", or the bound that an incomplete span has. */
+export function lengthOf({ start, end, record }: Span, clock: Clock): string {
+  const incomplete = record && 'incomplete' in record ? record.incomplete : undefined
+  return `${incomplete === 'lost' ? 'up to ' : incomplete ? 'at least ' : ''}${clock.duration(end - start)}`
+}
+
+export function tooltipOf(trace: Trace, hit: Hit, clock: Clock): Node[] {
+  const { start, record } = hit.span
+  const length = record?.type === 'instant' ? '' : `${lengthOf(hit.span, clock)} `
+  const facts = [
+    ...waitLinks(trace, hit).map(({ text }) => capitalized(text)),
+    ...(record ? factsOf(record, clock) : []),
+  ]
   return [
     element('b', '', titleOf(hit).slice(0, 500)),
     element('small', '', `${length}at ${clock.text(start)}${record ? `, on ${hit.owner.name}` : ''}`),
@@ -83,16 +96,17 @@ function factsOf(record: TraceRecord, clock: Clock): (string | false | undefined
   }
 }
 
-/** Every key of the record, with the value that the NDJSON has. */
+/** Every key of the record, with times in seconds. A time's tooltip has the number that the NDJSON has. */
 export function recordList(record: TraceRecord, clock: Clock): HTMLElement {
   const rows = Object.entries(record).map(([key, value]: [string, unknown]) => {
     const lines: unknown[] = Array.isArray(value) ? value : [value]
     const cell = element('dd', '')
-    if (typeof value === 'number' && isTimeKey(key)) cell.textContent = clock.integer(value)
+    if (typeof value === 'number' && isTimeKey(key))
+      Object.assign(cell, { textContent: clock.text(value), title: clock.integer(value) })
+    else if (typeof value === 'number' && DURATION_KEY.test(key))
+      Object.assign(cell, { textContent: clock.exactDuration(value), title: value })
     else
       cell.textContent = lines.map(line => printable(typeof line === 'string' ? line : JSON.stringify(line))).join('\n')
-    if (typeof value === 'number' && value >= 1000 && /(^|_)dur$/.test(key))
-      cell.append(element('small', '', ` ${clock.duration(value)}`))
     return element('div', Array.isArray(value) ? 'list' : '', element('dt', '', key), cell)
   })
   return element('dl', '', ...rows)

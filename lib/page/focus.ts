@@ -2,12 +2,12 @@
 import type { PageStall, PathSegment } from '../output/page/data.js'
 import { threadLabel } from '../output/text.js'
 import { CAUSE_COLORS, segmentColor } from './colors.js'
-import { wakeOf } from './links.js'
-import type { Link } from './links.js'
 import { firstReaching } from './rows.js'
 import type { Span } from './rows.js'
 import { laneOf } from './trace.js'
 import type { Group, Owner, Trace } from './trace.js'
+import { wakeOf } from './wakes.js'
+import type { Arrow } from './wakes.js'
 
 export interface Focus {
   stall: PageStall
@@ -16,7 +16,9 @@ export interface Focus {
   lit: Map<Owner, Span[]>
   /** What each pinned thread has to do with the stall. */
   roles: Map<Owner, string>
-  wakes: Link[]
+  /** What the stall's text calls each thread that it names. A thread may have another name by the end. */
+  names: Map<Owner, string>
+  wakes: Arrow[]
 }
 
 export const FOCUS_ID = 'stall'
@@ -26,6 +28,7 @@ const NO_RUNS = { runs: [], busy: 0 }
 
 export function focusOn(trace: Trace, stall: PageStall): Focus {
   const ownerOf = ownerFinder(trace, stall)
+  const names = new Map(stall.threads.map(({ utid, tid, comm }) => [ownerOf(utid), threadLabel(comm, tid)]))
   const lit = new Map<Owner, Span[]>()
   const charged = new Map<Owner, number>()
   const path: Span[] = []
@@ -33,8 +36,9 @@ export function focusOn(trace: Trace, stall: PageStall): Focus {
     const { ts, dur, cause, chain } = segment
     const utid = chain.at(-1) ?? stall.threads[0]!.utid
     const thread = ownerOf(utid)
-    const span = { start: ts, end: ts + dur, name: nameOf(segment, thread.name), color: segmentColor(segment) }
-    extend(path, span)
+    const name = nameOf(segment, names.get(thread) ?? thread.name)
+    const span = { start: ts, end: ts + dur, name, color: segmentColor(segment) }
+    extend(path, { ...span, charged: thread })
     if (!hasStates(trace, utid)) extend(thread.lanes[0]!.rows[0]!, { ...span, color: CAUSE_COLORS[cause] })
     const cpu = segment.cpu === undefined || cause === 'waiting' ? undefined : trace.cpus.get(segment.cpu)
     // An idle CPU and unknown time are nobody's fault.
@@ -51,7 +55,7 @@ export function focusOn(trace: Trace, stall: PageStall): Focus {
   const pathOwner = { name: 'Time went to', lanes: [{ name: PATH_LANE, rows: [path] }], ...NO_RUNS }
   const group = { id: FOCUS_ID, name: 'This stall', owners: [pathOwner, ...threads], ...NO_RUNS }
   const pinned = new Map(utids.map(utid => [utid, ownerOf(utid)]))
-  return { stall, group, lit, roles, wakes: threads.flatMap(owner => wakesOnPath(trace, stall, owner, pinned)) }
+  return { stall, group, lit, roles, names, wakes: threads.flatMap(owner => wakesOnPath(trace, stall, owner, pinned)) }
 }
 
 function hasStates(trace: Trace, utid: number): boolean {
@@ -110,10 +114,10 @@ function chooseThreads(stall: PageStall): number[] {
 }
 
 /** A wake is on the path if, just before it, the path led through the woken thread to its waker, or ended at it. */
-function wakesOnPath(trace: Trace, stall: PageStall, owner: Owner, pinned: ReadonlyMap<number, Owner>): Link[] {
+function wakesOnPath(trace: Trace, stall: PageStall, owner: Owner, pinned: ReadonlyMap<number, Owner>): Arrow[] {
   const segments = stall.path.map(({ ts, dur, chain }) => ({ end: ts + dur, chain }))
   const states = laneOf(owner, 'states')?.rows[0] ?? []
-  const wakes: Link[] = []
+  const wakes: Arrow[] = []
   for (
     let at = firstReaching(states, stall.ts);
     at < states.length && states[at]!.start <= stall.ts + stall.dur;

@@ -1,16 +1,27 @@
 // Which lanes are shown, and how far down.
 import { FOCUS_ID, PATH_LANE } from './focus.js'
 import type { Focus } from './focus.js'
-import type { Point } from './links.js'
+import { isMoment } from './hits.js'
+import type { Hit } from './hits.js'
 import { firstReaching } from './rows.js'
+import type { Row } from './rows.js'
 import { CPUS_ID } from './trace.js'
 import type { Group, Lane, Owner, Trace } from './trace.js'
+import type { Point } from './wakes.js'
 
-/** A stretch of the page's height, in CSS pixels: a group's heading, or one lane. */
-export type Band = { start: number; end: number; group: Group } & (
-  | { kind: 'heading'; isOpen: boolean }
-  | { kind: 'lane'; owner: Owner; lane: Lane; rowHeight: number; rowsTop: number; isFirst: boolean }
-)
+/** A stretch of the page's height, in CSS pixels. */
+export interface Extent {
+  start: number
+  end: number
+  group: Group
+}
+
+/** A group's heading, or one lane. */
+export type Band = Extent &
+  (
+    | { kind: 'heading'; isOpen: boolean }
+    | { kind: 'lane'; owner: Owner; lane: Lane; rowHeight: number; rowsTop: number; isFirst: boolean }
+  )
 export type Heading = Band & { kind: 'heading' }
 export type LaneBand = Band & { kind: 'lane' }
 
@@ -43,18 +54,25 @@ function openAtFirst(trace: Trace): Set<string> {
   return open
 }
 
+function byRank({ groups }: Trace, rankOf: ReadonlyMap<Owner, number>): (readonly [Group, Owner[]])[] {
+  const compare = (a: Owner, b: Owner): number => rankOf.get(a)! - rankOf.get(b)!
+  return groups
+    .map(group => [group, group.owners.filter(owner => rankOf.has(owner)).sort(compare)] as const)
+    .filter(([, owners]) => owners.length > 0)
+    .sort(([, a], [, b]) => compare(a[0]!, b[0]!))
+}
+
 export class Layout {
   readonly bands: Band[] = []
   readonly #firstBandOf: Map<Owner, number[]> = new Map()
   readonly #foldedInto: Map<Owner, Band> = new Map()
   height: number = 0
 
-  /** `chosen` says which groups the user has opened or folded. With `only`, just those owners show, and start open. */
-  constructor(trace: Trace, chosen: ReadonlyMap<string, boolean>, focus?: Focus, only?: ReadonlySet<Owner>) {
+  /** `chosen` says which groups the user has opened or folded. With `only`, just those owners show, by rank. */
+  constructor(trace: Trace, chosen: ReadonlyMap<string, boolean>, focus?: Focus, only?: ReadonlyMap<Owner, number>) {
     const open = openAtFirst(trace)
-    for (const group of focus && !only ? [focus.group, ...trace.groups] : trace.groups) {
-      const owners = only ? group.owners.filter(owner => only.has(owner)) : group.owners
-      if (owners.length === 0) continue
+    const groups = focus ? [focus.group, ...trace.groups] : trace.groups
+    for (const [group, owners] of only ? byRank(trace, only) : groups.map(group => [group, group.owners] as const)) {
       const isOpen = !needsHeading(group) || (chosen.get(group.id) ?? (only !== undefined || open.has(group.id)))
       if (needsHeading(group)) {
         this.bands.push({ kind: 'heading', group, isOpen, start: this.height, end: (this.height += HEADING_HEIGHT) })
@@ -83,6 +101,25 @@ export class Layout {
 
   between(top: number, bottom: number): Band[] {
     return this.bands.slice(firstReaching(this.bands, top), firstReaching(this.bands, bottom) + 1)
+  }
+
+  /** The rows in which a span is drawn: none if it is hidden, and two if its thread is pinned. */
+  rowsOf({ owner, span }: Hit): Extent[] {
+    const bands = (this.#firstBandOf.get(owner) ?? []).flatMap(at => this.bands.slice(at, at + owner.lanes.length))
+    return [...new Set(bands)].flatMap(band => {
+      if (band.kind !== 'lane' || band.owner !== owner) return []
+      const holdsSpan = (row: Row): boolean =>
+        isMoment(span) ? band.isFirst : row.includes(span, firstReaching(row, span.end))
+      const depth = band.lane.rows.findIndex(holdsSpan)
+      const start = band.rowsTop + depth * band.rowHeight
+      return depth < 0 ? [] : [{ start, end: start + band.rowHeight, group: band.group }]
+    })
+  }
+
+  /** The band that shows what `other`, of an earlier layout, showed. */
+  sameBandAs(other: Band): Band | undefined {
+    const laneOf = (band: Band): Lane | undefined => (band.kind === 'lane' ? band.lane : undefined)
+    return this.bands.find(band => band.group === other.group && laneOf(band) === laneOf(other))
   }
 
   /** The band of a point's lane, or the heading that it is folded into. A pinned thread has two: the nearer to `y` wins. */

@@ -1,6 +1,6 @@
 // The page's entry point. lib/output/page writes the data that it reads.
 import type { PageData } from '../output/page/data.js'
-import { App } from './app.js'
+import { startApp } from './app.js'
 import { byId } from './dom.js'
 
 async function readData(): Promise<PageData> {
@@ -12,7 +12,7 @@ async function readData(): Promise<PageData> {
 }
 
 readData()
-  .then(data => new App(data))
+  .then(startApp)
   .catch((error: unknown) => {
     byId('title').textContent = 'This page could not be opened'
     byId('facts').textContent = `The file may be damaged, or the browser older than 2023. ${String(error)}`

@@ -1,9 +1,9 @@
 // Draws the lanes that are in view.
-import { COUNTER, LOST } from './colors.js'
+import { COUNTER } from './colors.js'
 import { counterText } from './describe.js'
 import { FOCUS_ID } from './focus.js'
 import type { Heading, LaneBand } from './layout.js'
-import { firstReaching, loadOf, rasterize } from './rows.js'
+import { firstReaching, isLost, loadOf, rasterize } from './rows.js'
 import type { Row, Span } from './rows.js'
 import { ticksOf } from './scene.js'
 import type { Scene } from './scene.js'
@@ -88,8 +88,25 @@ export class LanePainter {
       const label = labelsOf(span, isPinned).find(
         (text, at, all) => at === all.length - 1 || surface.widthOf(text) <= room,
       )
-      if (label) surface.text(ink, label, start + 4, top + height / 2 + 0.5, room)
+      if (!label) continue
+      if (isLost(span))
+        this.#paintDoubtfulLabel(
+          scene,
+          span.record?.type === 'lost' ? label : `${label}?`,
+          start + 4,
+          top + height / 2,
+          room,
+        )
+      else surface.text(ink, label, start + 4, top + height / 2 + 0.5, room)
     }
+  }
+
+  /** Text cannot be read on hatching, so it gets a plain ground. */
+  #paintDoubtfulLabel({ theme }: Scene, label: string, left: number, middle: number, room: number): void {
+    const surface = this.#surface
+    const text = surface.fitted(label, room)
+    if (text) surface.fill(theme.paper, left - 2, middle - 6, surface.widthOf(text) + 4, 12)
+    surface.text(theme.ink, text, left, middle + 0.5)
   }
 
   /** A diamond for each, or for each few pixels of a crowd, and its name if there is room before the next. */
@@ -139,13 +156,8 @@ function labelStart({ focus, x }: Scene, left: number, right: number): number {
   return edge > left && Math.min(right, x.range()[1]!) - edge > edge - left ? edge : left
 }
 
-function isLost({ record, color }: Span): boolean {
-  return color === LOST || (record !== undefined && 'incomplete' in record && record.incomplete === 'lost')
-}
-
 /** The first that fits is written. The last is cut short if need be. */
 function labelsOf({ name, record }: Span, isPinned: boolean): string[] {
-  if (record?.type === 'sched_slice') return [name, record.comm ?? name]
   if (record?.type !== 'thread_state') return [name]
   const { state_class: stateClass, cpu, blocked_function: blockedIn } = record
   // Most threads sleep most of the time, and saying so everywhere would drown the rest.
@@ -154,10 +166,14 @@ function labelsOf({ name, record }: Span, isPinned: boolean): string[] {
   return [name + (detail || ''), name, name.replace(/\W.*/, ''), '']
 }
 
+/** Red and white stripes, so that one of them shows on any colour. */
 function hatchTile(): HTMLCanvasElement {
   const tile = Object.assign(document.createElement('canvas'), { width: 8, height: 8 })
   const context = tile.getContext('2d')!
-  Object.assign(context, { strokeStyle: '#e5484d99', lineWidth: 1.2 })
-  context.stroke(new Path2D('M-1 9L9-1M-1 1L1-1M7 9L9 7'))
+  const stripes = new Path2D('M-1 9L9-1M-2 2L2-2M6 10L10 6')
+  Object.assign(context, { strokeStyle: '#ffffffb0', lineWidth: 3 })
+  context.stroke(stripes)
+  Object.assign(context, { strokeStyle: '#e5484d99', lineWidth: 0.8 })
+  context.stroke(stripes)
   return tile
 }

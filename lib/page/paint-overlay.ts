@@ -1,19 +1,36 @@
-// Draws over the lanes: the chosen stall with its path, and the chosen span with its wake.
+// Draws over the lanes: the chosen stall with its path, the marked range, and the chosen span with its arrows.
 import { FOCUS_ID } from './focus.js'
 import type { Focus } from './focus.js'
-import type { Band } from './layout.js'
-import { linkOf } from './links.js'
-import type { Link } from './links.js'
+import type { Band, Extent } from './layout.js'
 import { firstReaching } from './rows.js'
-import type { Span } from './rows.js'
-import type { Scene } from './scene.js'
-import type { Hit } from './search.js'
+import type { Span, TimeRange } from './rows.js'
+import type { Scene, Selected } from './scene.js'
 import type { Surface } from './surface.js'
+import type { Arrow } from './wakes.js'
+
+/** A span with more links than this shows only the arrow of its main one. */
+const MAX_ARROWS = 6
+const LABEL_HEIGHT = 16
+
+/** A place on the canvas. */
+interface Spot {
+  x: number
+  y: number
+}
 
 export function paintOverlay(surface: Surface, scene: Scene): void {
   const bands = scene.layout.between(scene.scrollTop, scene.scrollTop + surface.height)
   if (scene.focus && !scene.found) paintFocus(surface, scene, scene.focus, bands)
-  if (scene.selected) paintSelection(surface, scene, scene.selected, bands)
+  if (scene.measured) paintRange(surface, scene, scene.measured)
+  if (scene.selected) paintSelection(surface, scene, scene.selected)
+}
+
+function paintRange(surface: Surface, scene: Scene, [start, end]: TimeRange): void {
+  const [left, right] = [clampedX(surface, scene, start), clampedX(surface, scene, end)]
+  surface.context.globalAlpha = 0.12
+  surface.fill(scene.theme.accent, left, 0, right - left, surface.height)
+  surface.context.globalAlpha = 1
+  for (const x of [left, right]) surface.fill(scene.theme.ink, x - 0.5, 0, 1, surface.height)
 }
 
 /** A time's place, kept near the canvas: far-off coordinates lose their precision. */
@@ -50,7 +67,10 @@ function paintFocus(surface: Surface, scene: Scene, { stall, lit, wakes }: Focus
     // Of a crowd of wakes, only as many are drawn as can be told apart.
     if (inView.length > 50 && scene.x(wake.to.time) - lastX < 12) continue
     lastX = scene.x(wake.to.time)
-    paintLink(surface, scene, wake, 0, inView.length <= 3 && !wake.from.owner)
+    const ends = paintArrow(surface, scene, wake, 0)
+    // The lanes name every other waker. A chosen span brings its own label.
+    if (ends && inView.length <= 3 && !wake.from.owner && !scene.selected)
+      paintLabel(surface, scene, wake.text, ends.from)
   }
 }
 
@@ -67,18 +87,30 @@ function paintLit(surface: Surface, scene: Scene, spans: Span[], top: number, he
   }
 }
 
-function paintSelection(surface: Surface, scene: Scene, { owner, span }: Hit, bands: Band[]): void {
-  const [left, right] = [clampedX(surface, scene, span.start), clampedX(surface, scene, span.end)]
-  let nearY = scene.scrollTop + surface.height / 2
-  for (const band of bands.toReversed()) {
-    if (band.kind !== 'lane' || band.owner !== owner) continue
-    const depth = band.lane.rows.findIndex(row => row.indexOf(span, firstReaching(row, span.end)) >= 0)
-    if (depth < 0) continue
-    nearY = band.rowsTop + depth * band.rowHeight
-    surface.outline(scene.theme.ink, 2, left - 1, nearY - scene.scrollTop, right - left + 2, band.rowHeight - 1)
-  }
-  const link = linkOf(scene.trace, span)
-  if (link) paintLink(surface, scene, link, nearY, true)
+function paintSelection(surface: Surface, scene: Scene, { hit, row, links }: Selected): void {
+  const [left, right] = [clampedX(surface, scene, hit.span.start), clampedX(surface, scene, hit.span.end)]
+  for (const { start, end } of scene.layout.rowsOf(hit))
+    surface.outline(scene.theme.ink, 2, left - 1, start - scene.scrollTop, right - left + 2, end - start - 1)
+  if (!row) return
+  const [main, ...others] = links.flatMap(({ arrow }) => arrow ?? [])
+  if (others.length < MAX_ARROWS) for (const arrow of others) paintArrow(surface, scene, arrow, row.start)
+  const ends = main && paintArrow(surface, scene, main, row.start)
+  if (ends)
+    paintLabel(
+      surface,
+      scene,
+      main.text,
+      labelSpot(surface, scene, ends[main.far], ends[main.far === 'to' ? 'from' : 'to'], row),
+    )
+}
+
+/** The far end of the arrow. If that is out of view, or in the chosen span's row, just beside that row. */
+function labelSpot(surface: Surface, { scrollTop }: Scene, far: Spot, near: Spot, row: Extent): Spot {
+  const [top, bottom] = [row.start - scrollTop - LABEL_HEIGHT / 2 - 2, row.end - scrollTop + LABEL_HEIGHT / 2 + 1]
+  const isInView = (y: number): boolean => y >= LABEL_HEIGHT / 2 && y <= surface.height - LABEL_HEIGHT / 2
+  if (isInView(far.y) && (far.y <= top || far.y >= bottom)) return far
+  const isAbove = far.y <= near.y ? isInView(top) : !isInView(bottom)
+  return { x: near.x, y: isAbove ? top : bottom }
 }
 
 function middleOf(band: Band): number {
@@ -86,13 +118,18 @@ function middleOf(band: Band): number {
 }
 
 /** An arrow from a dot. A waker without a lane, such as an interrupt, gets a short arrow from just above. */
-function paintLink(surface: Surface, scene: Scene, link: Link, nearY: number, isNamed: boolean): void {
+function paintArrow(
+  surface: Surface,
+  scene: Scene,
+  arrow: Arrow,
+  nearY: number,
+): Record<Arrow['far'], Spot> | undefined {
   const { layout, theme, scrollTop } = scene
-  const target = layout.bandOf(link.to, nearY)
-  const source = layout.bandOf(link.from, nearY)
-  if (!target) return
-  const [x0, x1] = [clampedX(surface, scene, link.from.time), clampedX(surface, scene, link.to.time)]
-  if (Math.max(x0, x1) < 0 || Math.min(x0, x1) > surface.width) return
+  const target = layout.bandOf(arrow.to, nearY)
+  const source = layout.bandOf(arrow.from, nearY)
+  if (!target) return undefined
+  const [x0, x1] = [clampedX(surface, scene, arrow.from.time), clampedX(surface, scene, arrow.to.time)]
+  if (Math.max(x0, x1) < 0 || Math.min(x0, x1) > surface.width) return undefined
   const y0 = (source ? middleOf(source) : middleOf(target) - 17) - scrollTop
   const direction = middleOf(target) - scrollTop >= y0 ? 1 : -1
   const y1 = middleOf(target) - scrollTop - direction * 2
@@ -109,15 +146,18 @@ function paintLink(surface: Surface, scene: Scene, link: Link, nearY: number, is
   Object.assign(context, { strokeStyle: theme.ink, lineWidth: 1.5 })
   context.stroke(line)
   context.fill(ends)
-  if (!isNamed) return
+  return { from: { x: x0, y: y0 }, to: { x: x1, y: y1 } }
+}
 
-  const [farX, farY] = link.far === link.to || !source ? [x1, middleOf(target) - scrollTop] : [x0, y0]
-  const width = Math.min(320, surface.widthOf(link.text)) + 10
-  const left = farX - 8 - width > 0 ? Math.min(farX, surface.width) - 8 - width : Math.max(2, farX + 8)
-  const middle = Math.max(10, Math.min(surface.height - 10, farY))
-  context.fillStyle = theme.ink
-  context.beginPath()
-  context.roundRect(left, middle - 8, width, 16, 4)
-  context.fill()
-  surface.text(theme.paper, link.text, left + 5, middle + 0.5, 320)
+/** To the left of the spot, if there is room. */
+function paintLabel(surface: Surface, { theme }: Scene, text: string, { x, y }: Spot): void {
+  const shown = surface.fitted(text, Math.min(320, surface.width - 14))
+  const width = surface.widthOf(shown) + 10
+  const left =
+    x - 8 - width > 0 ? Math.min(x, surface.width) - 8 - width : Math.max(2, Math.min(x + 8, surface.width - width))
+  surface.context.fillStyle = theme.ink
+  surface.context.beginPath()
+  surface.context.roundRect(left, y - LABEL_HEIGHT / 2, width, LABEL_HEIGHT, 4)
+  surface.context.fill()
+  surface.text(theme.paper, shown, left + 5, y + 0.5)
 }

@@ -3,12 +3,13 @@ import { scaleLinear } from 'd3-scale'
 import type { PageStall } from '../output/page/data.js'
 import { COUNTER } from './colors.js'
 import { loadOf } from './rows.js'
+import type { TimeRange } from './rows.js'
 import { ticksOf } from './scene.js'
 import type { Scene } from './scene.js'
 import type { Surface } from './surface.js'
 import { CPUS_ID } from './trace.js'
 
-const OVERVIEW_HEIGHT = 30
+export const OVERVIEW_HEIGHT = 30
 const STALL_COLOR = '#e5484d'
 
 export class RulerPainter {
@@ -34,6 +35,7 @@ export class RulerPainter {
       surface.fill(theme.line, x, OVERVIEW_HEIGHT + 4, 1, surface.height)
       if (x + 4 + surface.widthOf(label) < surface.width) surface.text(theme.faint, label, x + 4, axisY + 1)
     }
+    if (scene.measured) this.#paintRange(scene, scene.measured, left)
     surface.fill(theme.line, 0, OVERVIEW_HEIGHT, surface.width, 1)
     surface.fill(theme.line, left - 1, 0, 1, surface.height)
     const subject = this.#stalls.length > 0 ? 'load and stalls' : 'load'
@@ -45,6 +47,21 @@ export class RulerPainter {
       axisY + 1,
       left - 14,
     )
+  }
+
+  /** A bar on the axis, with the range's length in it or beside it. */
+  #paintRange({ theme, clock, x }: Scene, [start, end]: TimeRange, left: number): void {
+    const surface = this.#surface
+    const [from, to] = [start, end].map(time => left + x.copy().clamp(true)(time)) as [number, number]
+    if (x(end) < 0 || x(start) > x.range()[1]!) return
+    const text = clock.duration(end - start)
+    const width = surface.widthOf(text) + 10
+    const beside = to + width < surface.width ? to : from - width
+    const textLeft = to - from >= width ? (from + to - width) / 2 : beside
+    surface.fill(theme.paper, textLeft, OVERVIEW_HEIGHT + 1, width, surface.height)
+    surface.fill(theme.accent, from, OVERVIEW_HEIGHT + 1, Math.max(1, to - from), surface.height)
+    const ink = to - from >= width ? theme.paper : theme.accent
+    surface.text(ink, text, textLeft + 5, (OVERVIEW_HEIGHT + surface.height) / 2 + 1)
   }
 
   #paintOverview({ trace, theme, range, x: viewX }: Scene, left: number): void {

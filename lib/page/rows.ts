@@ -1,6 +1,7 @@
 // Rows of spans in time order, and how a row becomes one line of pixels.
 import type { TraceRecord } from '../model/records.js'
 import type { Color } from './colors.js'
+import type { Owner } from './trace.js'
 
 export interface Span {
   start: number
@@ -9,12 +10,19 @@ export interface Span {
   color: Color
   /** A segment of a stall's path has none. */
   record?: TraceRecord
+  /** For a segment of a stall's path, the thread that it is charged to. */
+  charged?: Owner
 }
 
 /** Spans that do not overlap, in time order. */
 export type Row = Span[]
 
 export type TimeRange = readonly [start: number, end: number]
+
+/** True for a hole, and for a span that may have ended unseen in one. */
+export function isLost({ record }: Span): boolean {
+  return record !== undefined && (record.type === 'lost' || ('incomplete' in record && record.incomplete === 'lost'))
+}
 
 /** Puts each span in the first row that has room, which puts a nested slice right under its parent. */
 export function packRows(spans: Span[]): Row[] {

@@ -2,10 +2,19 @@ import type { ScaleLinear } from 'd3-scale'
 import type { Clock } from './clock.js'
 import type { Theme } from './colors.js'
 import type { Focus } from './focus.js'
-import type { Layout } from './layout.js'
+import type { Hit } from './hits.js'
+import type { Extent, Layout } from './layout.js'
+import type { Link } from './links.js'
 import type { TimeRange } from './rows.js'
-import type { Found, Hit } from './search.js'
+import type { Found } from './search.js'
 import type { Trace } from './trace.js'
+
+export interface Selected {
+  hit: Hit
+  /** Undefined while its group is folded, or a search hides it. */
+  row: Extent | undefined
+  links: readonly Link[]
+}
 
 /** All that one frame is drawn from. */
 export interface Scene {
@@ -19,7 +28,8 @@ export interface Scene {
   scrollTop: number
   focus: Focus | undefined
   found: Found | undefined
-  selected: Hit | undefined
+  selected: Selected | undefined
+  measured: TimeRange | undefined
 }
 
 /** Round times, far enough apart for their labels. */

@@ -1,20 +1,20 @@
-import type { TraceRecord } from '../model/records.js'
+// Finds threads and processes by any name that they had, and spans by what they are called or where they blocked.
+import { spansOf } from './hits.js'
+import type { Hit } from './hits.js'
 import type { Span } from './rows.js'
 import type { Owner, Trace } from './trace.js'
 
-export interface Hit {
-  owner: Owner
-  span: Span
-}
-
 export interface Found {
-  /** Those whose name or process matches, or that have a slice that does. */
-  owners: Set<Owner>
-  /** Slices that match, the longest first. */
+  /** The owners to list. One with a lower rank is a better match, and is listed first. */
+  rankOf: Map<Owner, number>
+  /** Spans that match, the longest first. */
   hits: Hit[]
-  /** True for the slices that do not match, where others do. */
+  /** True for the spans that do not match, where others do. */
   isFaded: ((span: Span) => boolean) | undefined
 }
+
+/** The last rank, of an owner that matches only by its spans. */
+const BY_SPANS = 5
 
 /** Looks for the text in any case. */
 export function search(trace: Trace, text: string): Found {
@@ -24,35 +24,42 @@ export function search(trace: Trace, text: string): Found {
     if (!known.has(name)) known.set(name, name.toLowerCase().includes(wanted))
     return known.get(name)!
   }
-  const owners = new Set<Owner>()
+  const rankOf = new Map<Owner, number>()
   const hits: Hit[] = []
   for (const group of trace.groups) {
     for (const owner of group.owners) {
-      if (matches(group.name) || matches(owner.name)) owners.add(owner)
-      for (const span of spansOf(owner)) {
-        if (!isSearched(span) || !matches(span.name)) continue
-        owners.add(owner)
-        hits.push({ owner, span })
-      }
+      const spans = spansOf(owner).filter(span => matches(searchedText(span)))
+      for (const span of spans) hits.push({ owner, span })
+      const rank = [
+        owner.name.toLowerCase().startsWith(`${wanted} (`),
+        owner.thread !== undefined && matches(owner.name),
+        matches(group.name),
+        matches(owner.name),
+        owner.otherNames?.some(matches),
+        spans.length > 0,
+      ].indexOf(true)
+      if (rank >= 0) rankOf.set(owner, rank)
     }
   }
   hits.sort((a, b) => b.span.end - b.span.start - (a.span.end - a.span.start))
-  const hitSpans = new Set(hits.map(hit => hit.span))
-  return { owners, hits, isFaded: hits.length > 0 ? span => isSearched(span) && !hitSpans.has(span) : undefined }
+  // Nothing fades if a thread was found by its name, since all of its spans are then wanted.
+  const isOnlySpans = [...rankOf].every(([owner, rank]) => !owner.thread || rank === BY_SPANS)
+  const isFaded = (span: Span): boolean => searchedText(span) !== '' && !matches(searchedText(span))
+  return { rankOf, hits, isFaded: hits.length > 0 && isOnlySpans ? isFaded : undefined }
 }
 
-function isSearched({ record }: Span): boolean {
-  return record?.type === 'slice' || record?.type === 'instant' || record?.type === 'irq'
-}
-
-export function findRecord(trace: Trace, record: TraceRecord): Hit | undefined {
-  for (const owner of trace.groups.flatMap(group => group.owners)) {
-    const span = spansOf(owner).find(span => span.record === record)
-    if (span) return { owner, span }
+/** Empty for a span that no search finds. CPU slices are left out, since their threads are found by name. */
+function searchedText({ record, name }: Span): string {
+  switch (record?.type) {
+    case 'thread_state':
+      return record.blocked_function ?? ''
+    case 'io':
+      return `request ${name} on disk ${record.device}, sector ${record.sector}, io_id ${record.io_id}`
+    case 'sched_slice':
+    case 'counter':
+    case undefined:
+      return ''
+    default:
+      return name
   }
-  return undefined
-}
-
-function spansOf(owner: Owner): Span[] {
-  return owner.lanes.flatMap(lane => lane.rows).flat()
 }

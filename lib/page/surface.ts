@@ -1,6 +1,7 @@
 // A canvas that is drawn on in CSS pixels and is sharp on any screen, with the shapes that the page uses.
 import { printable } from '../output/text.js'
 import type { Theme } from './colors.js'
+import { splitAtId } from './dom.js'
 
 const THEME_KEYS = ['paper', 'panel', 'line', 'grid', 'ink', 'faint', 'accent', 'tint'] as const
 
@@ -49,18 +50,28 @@ export class Surface {
 
   /** Writes as much of the text as fits in `room`. */
   text(style: string, text: string, x: number, y: number, room: number = Infinity): void {
-    let shown = printable(text.slice(0, 300))
-    if (this.widthOf(shown) > room) {
-      let [end, width] = [0, this.widthOf('…')]
-      for (const letter of shown) {
-        if ((width += this.widthOf(letter)) > room) break
-        end += letter.length
-      }
-      if (end < 2) return
-      shown = `${shown.slice(0, end)}…`
-    }
     this.context.fillStyle = style
-    this.context.fillText(shown, x, y)
+    this.context.fillText(this.fitted(text, room), x, y)
+  }
+
+  /** A thread's name is cut before its tid is. Where even the tid has no room, it is left out whole. */
+  fitted(text: string, room: number): string {
+    const whole = printable(text.slice(0, 300))
+    if (this.widthOf(whole) <= room) return whole
+    const [name, rest] = splitAtId(whole)
+    const id = rest.slice(0, rest.indexOf(')') + 1)
+    const short = id && this.#cut(name, room - this.widthOf(id))
+    return short ? short + id : this.#cut(name, room)
+  }
+
+  #cut(text: string, room: number): string {
+    if (this.widthOf(text) <= room) return text
+    let [end, width] = [0, this.widthOf('…')]
+    for (const letter of text) {
+      if ((width += this.widthOf(letter)) > room) break
+      end += letter.length
+    }
+    return end < 2 ? '' : `${text.slice(0, end)}…`
   }
 
   /** Adds up the letters, since measuring each of a frame's hundreds of labels is slow. */

@@ -6,7 +6,8 @@ import { unpackRecords } from '../output/page/data.js'
 import type { PageData } from '../output/page/data.js'
 import { threadLabel } from '../output/text.js'
 import { colorOf } from './colors.js'
-import { packRows } from './rows.js'
+import type { Hit } from './hits.js'
+import { isLost, packRows } from './rows.js'
 import type { Row, Span, TimeRange } from './rows.js'
 
 export interface Lane {
@@ -20,6 +21,8 @@ export interface Lane {
 export interface Owner {
   name: string
   thread?: ThreadKeys
+  /** What a thread was called before its last name. */
+  otherNames?: string[]
   cpu?: number
   lanes: Lane[]
   /** When it ran, or for a thread without states, its outermost slices. */
@@ -43,6 +46,12 @@ export interface Trace {
   groups: Group[]
   threads: Map<number, Owner>
   cpus: Map<number, Owner>
+  /** Block requests by `io_id`. */
+  requests: Map<number, Hit>
+  /** By a waker's utid, the spans that name it. */
+  wokenBy: Map<number, Hit[]>
+  /** False if the trace has no scheduler events, or the filters cut them. */
+  showsRuns: boolean
   records: TraceRecord[]
   range: TimeRange
   spanCount: number
@@ -66,6 +75,9 @@ class TraceBuilder {
   readonly #processesOfPid: Map<number, ProcessRecord[]> = new Map()
   /** The last that was known of each thread. */
   readonly #identities: Map<number, ThreadKeys & { ts: number }> = new Map()
+  readonly #names: Map<number, Set<string>> = new Map()
+  readonly #requests: Map<number, Hit> = new Map()
+  readonly #wokenBy: Map<number, Hit[]> = new Map()
   readonly #groups: Map<string, Group> = new Map()
   readonly #threads: Map<number, Owner> = new Map()
   readonly #cpus: Map<number, Owner> = new Map()
@@ -75,7 +87,11 @@ class TraceBuilder {
     this.#records = records
     for (const record of records) {
       if (record.type === 'process') keepLatest(this.#processes, record.upid, record)
-      else if (record.type === 'thread') keepLatest(this.#identities, record.utid, record)
+      else if (record.type === 'thread') {
+        keepLatest(this.#identities, record.utid, record)
+        if (record.comm)
+          this.#names.set(record.utid, (this.#names.get(record.utid) ?? new Set<string>()).add(record.comm))
+      }
     }
     for (const process of [...this.#processes.values()].sort((a, b) => a.upid - b.upid)) {
       const namesakes = this.#processesOfPid.get(process.pid) ?? []
@@ -90,12 +106,12 @@ class TraceBuilder {
       const marks = marksOf(record)
       if (marks.length > 0) spanCount++
       for (const { place, name, ts, dur } of marks) {
+        const owner = this.#owner(place, ts)
         // A hole is drawn where the CPU's slices are missing.
-        const lane = this.#lane(
-          this.#owner(place, ts),
-          place.lane === 'lost' && place.owner === 'cpu' ? 'threads' : place.lane,
-        )
-        lane.rows[0]!.push({ start: ts, end: ts + dur, name, color: colorOf(record, name), record })
+        const lane = this.#lane(owner, place.lane === 'lost' && place.owner === 'cpu' ? 'threads' : place.lane)
+        const span = { start: ts, end: ts + dur, name, color: colorOf(record, name), record }
+        lane.rows[0]!.push(span)
+        this.#index(record, owner, span)
         first = Math.min(first, ts)
         last = Math.max(last, ts + dur)
       }
@@ -107,7 +123,25 @@ class TraceBuilder {
     const groups = [...this.#groups.values()]
     for (const group of groups) finishGroup(group, range[1])
     shareScale([...this.#cpus.values()].flatMap(cpu => laneOf(cpu, 'frequency') ?? []))
-    return { groups, threads: this.#threads, cpus: this.#cpus, records: this.#records, range, spanCount }
+    return {
+      groups,
+      threads: this.#threads,
+      cpus: this.#cpus,
+      requests: this.#requests,
+      wokenBy: this.#wokenBy,
+      showsRuns: this.#records.some(({ type }) => type === 'sched_slice' || type === 'thread_state'),
+      records: this.#records,
+      range,
+      spanCount,
+    }
+  }
+
+  #index(record: TraceRecord, owner: Owner, span: Span): void {
+    if (record.type === 'io') this.#requests.set(record.io_id, { owner, span })
+    if (record.type !== 'thread_state' || record.waker_utid === undefined) return
+    const woken = this.#wokenBy.get(record.waker_utid)
+    if (woken) woken.push({ owner, span })
+    else this.#wokenBy.set(record.waker_utid, [{ owner, span }])
   }
 
   #lane(owner: Owner, name: string): Lane {
@@ -129,7 +163,8 @@ class TraceBuilder {
         if (known) return known
         const thread = this.#identities.get(place.thread.utid) ?? place.thread
         const name = thread.utid === 0 ? 'idle' : threadLabel(this.#nameOf(thread), thread.tid)
-        return addOwner(this.#threads, thread.utid, this.#processGroup(thread), { name, thread })
+        const otherNames = [...(this.#names.get(thread.utid) ?? [])].filter(comm => comm !== thread.comm)
+        return addOwner(this.#threads, thread.utid, this.#processGroup(thread), { name, thread, otherNames })
       }
       case 'process':
         return this.#loneLane(
@@ -191,7 +226,10 @@ function rankOf({ id }: Group): number {
   return id === CPUS_ID ? 0 : id === 'disks' ? 1 : id === 'power' ? 3 : 2
 }
 
-function isRun({ record }: Span): boolean {
+/** A run in which events were lost does not count, since it may have ended long before. */
+export function isRun(span: Span): boolean {
+  const { record } = span
+  if (isLost(span)) return false
   if (record?.type === 'sched_slice') return record.tid !== 0
   return record?.type === 'thread_state' && record.state_class === 'running'
 }

@@ -32,7 +32,7 @@ export class Viewport {
       .scaleExtent([1, Math.max(1, (whole[1] - whole[0]) / NARROWEST_VIEW)])
       .clickDistance(4)
       .filter((event: MouseEvent) =>
-        event instanceof WheelEvent ? !event.shiftKey && !isSideways(event) : !event.button,
+        event instanceof WheelEvent ? !event.shiftKey && !isSideways(event) : !event.button && !event.shiftKey,
       )
       .on('zoom', ({ transform, sourceEvent }: D3ZoomEvent<HTMLCanvasElement, unknown>) => {
         this.range = transform.rescaleX(this.#scaleOf(whole)).domain() as [number, number]
@@ -93,9 +93,13 @@ export class Viewport {
     this.show([time - half, time + half])
   }
 
-  /** Moves the view for as long as W, A, S or D is held. Goes by the key's place, so that it suits any layout. */
-  pressKey(code: string): void {
-    if (!/^Key[WASD]$/.test(code) || this.#heldKeys.has(code)) return
+  /**
+   * Moves the view for as long as W, A, S or D is held. Goes by the key's place, so that it suits any layout.
+   * Returns false for any other key.
+   */
+  pressKey(code: string): boolean {
+    if (!/^Key[WASD]$/.test(code)) return false
+    if (this.#heldKeys.has(code)) return true
     this.#heldKeys.add(code)
     this.#moveByKey(code, TAP_MS)
     let moved = performance.now() + TAP_MS
@@ -106,6 +110,7 @@ export class Viewport {
       requestAnimationFrame(moveOn)
     }
     requestAnimationFrame(moveOn)
+    return true
   }
 
   #moveByKey(code: string, milliseconds: number): void {

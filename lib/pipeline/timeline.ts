@@ -20,9 +20,9 @@ export async function* drawPage(
   settings: Filters & StallSettings & RunSettings,
   { template, ...page }: Omit<PageOptions, 'filters'> & { template: string },
 ): AsyncIterable<Buffer> {
-  const warnings: string[] = []
+  const warnings: Warning[] = []
   const onWarning = (warning: Warning): void => {
-    warnings.push(warning.message)
+    warnings.push(warning)
     settings.onWarning?.(warning)
   }
   const pipeline = new Pipeline({ ...settings, onWarning })
@@ -34,8 +34,14 @@ export async function* drawPage(
   const error = new HeldError()
   let content: PageContent | undefined
   for await (content of error.guard(results));
-  if (content) yield fillTemplate(template, { ...content, warnings: [...earlyEnd(error), ...warnings] })
+  if (content) yield fillTemplate(template, { ...content, warnings: [...earlyEnd(error), ...messagesOf(warnings)] })
   error.throwIfHeld()
+}
+
+/** The quotes of single bad lines come last, since the page has room for only a few warnings at once. */
+function messagesOf(warnings: readonly Warning[]): string[] {
+  const isQuote = ({ code }: Warning): number => Number(code === 'BAD_LINE')
+  return warnings.toSorted((a, b) => isQuote(a) - isQuote(b)).map(({ message }) => message)
 }
 
 function earlyEnd({ isHeld, reason }: HeldError): string[] {

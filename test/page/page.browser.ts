@@ -1,81 +1,11 @@
-// The built page in a real browser, used as a person uses it.
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { pathToFileURL } from 'node:url'
+// The built page in a real browser: what it draws, and what it says about the trace.
+import { gzipSync } from 'node:zlib'
 import t from 'tap'
-import { bytesOf, cli, convert, mark, sample, sw } from '../helpers.js'
-import { launchChromium } from './chromium.js'
+import { convert, line, mark, sample, sw, wakeup } from '../helpers.js'
+import { colorAt, drawnText, labels, NO_STALLS, pointAt, startBrowser, viewOf } from './browser.js'
 
-const folder = mkdtempSync(`${tmpdir()}/timeline-`)
-const browser = await launchChromium()
-let pageCount = 0
-
-/** Makes a page with the command and opens it. The test fails if the page logs an error or asks for anything. */
-async function open(t, input, { flags = [], fragment = '', ...options } = {}) {
-  const path = `${folder}/${++pageCount}.html`
-  const { status, bytes, stderr } = cli(['timeline', ...flags], { input: bytesOf(input) })
-  if (status !== 0) throw new Error(stderr)
-  writeFileSync(path, bytes)
-  const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, offline: true, ...options })
-  const url = pathToFileURL(path).href
-  page.on('request', request => request.url().startsWith(url) || t.fail(`asked for ${request.url()}`))
-  page.on('pageerror', error => t.fail(error.message))
-  page.on('console', message => message.type() === 'error' && t.fail(message.text()))
-  t.teardown(() => page.close())
-  await page.addInitScript(noteDrawnText)
-  await page.goto(url + fragment)
-  await page.waitForFunction(() => window.drawnText.size > 0)
-  return page
-}
-
-function noteDrawnText() {
-  window.drawnText = new Set()
-  const fillText = Reflect.get(CanvasRenderingContext2D.prototype, 'fillText')
-  CanvasRenderingContext2D.prototype.fillText = function (text, ...place) {
-    window.drawnText.add(text)
-    fillText.call(this, text, ...place)
-  }
-}
-
-const nextFrame = page => page.evaluate(() => new Promise(done => requestAnimationFrame(() => setTimeout(done))))
-const drawnText = page => nextFrame(page).then(() => page.evaluate(() => [...window.drawnText]))
-const labels = page => nextFrame(page).then(() => page.locator('.label > span').allTextContents())
-
-/** The view in seconds, once the page has put it in the URL. */
-async function viewOf(page) {
-  await nextFrame(page)
-  await page.evaluate(() => {
-    history.replaceState(null, '', '#')
-    document.getElementById('scroller').dispatchEvent(new Event('scroll'))
-  })
-  await page.waitForFunction(() => location.hash.includes('time='))
-  const [start, end] = /time=([^&]*)/
-    .exec(await page.evaluate(() => location.hash))[1]
-    .split(',')
-    .map(Number)
-  return { start, end, length: end - start }
-}
-
-/** Where a time is on the first lane with that label. */
-async function pointAt(page, label, seconds) {
-  const { start, length } = await viewOf(page)
-  const lanes = await page.locator('#lanes').boundingBox()
-  const { y } = await page.locator('.label:not(.heading)', { hasText: label }).first().boundingBox()
-  return [lanes.x + ((seconds - start) / length) * lanes.width, y + 10]
-}
-
-const colorAt = (page, point) =>
-  page.evaluate(([x, y]) => {
-    const canvas = document.getElementById('lanes')
-    const { left, top } = canvas.getBoundingClientRect()
-    const { data } = canvas
-      .getContext('2d')
-      .getImageData((x - left) * devicePixelRatio, (y - top) * devicePixelRatio, 1, 1)
-    return `#${Array.from(data.slice(0, 3), part => part.toString(16).padStart(2, '0')).join('')}`
-  }, point)
-
+const { open, close } = await startBrowser()
 const ANDROID = sample('android.txt')
-const NO_STALLS = ['--min-dur', '9s']
 
 await t.test('states are drawn where they happened, in light and dark, on any screen', async t => {
   for (const [colorScheme, deviceScaleFactor, paper] of [
@@ -127,7 +57,7 @@ await t.test('a span has a tooltip, and a click shows its record and its wake', 
   t.match(await page.textContent('#tooltip'), /^Sleeping14.3ms at 812.404120.*Woken by Binder:610_2 \(655\)/)
   await page.mouse.click(...point)
   const rows = await page.locator('#details dl > div').allTextContents()
-  t.ok(['ts812404120000', 'waking_ts812418430000', 'binder_id9001'].every(row => rows.includes(row)))
+  t.ok(['ts812.404120', 'dur14.32ms', 'waking_ts812.418430', 'binder_id9001'].every(row => rows.includes(row)))
   t.ok((await drawnText(page)).includes('woken by Binder:610_2 (655)'))
   await page.click('text=go there')
   t.match(await page.textContent('#details'), /Running.*commBinder:610_2/)
@@ -146,7 +76,7 @@ await t.test('search finds threads and slices, and processes fold, the busiest f
   await page.fill('#search', 'drawframe')
   await page.keyboard.press('Enter')
   t.match(await page.textContent('#details h2'), 'DrawFrame')
-  t.equal(await page.textContent('#matches'), '1 of 1 slice, longest first')
+  t.equal(await page.textContent('#matches'), '1 of 1 span, longest first')
   await page.fill('#search', 'no such name')
   t.equal(await page.textContent('#matches'), 'No match')
 })
@@ -260,5 +190,130 @@ await t.test('an empty trace says so', async t => {
   t.match(await (await open(t, '')).textContent('#facts'), 'There is nothing to draw')
 })
 
-await browser.close()
-rmSync(folder, { recursive: true })
+await t.test('the warnings are on the page, and so is an error that cut the trace short', async t => {
+  const page = await open(t, [mark(0, 0, 11, 'B|11|a'), mark(50_000, 0, 11, 'E')])
+  t.match(await page.innerText('#notices'), 'No sched_switch events')
+  t.match(await page.innerText('main'), 'The trace has no scheduler events, so it does not show')
+  t.notMatch(await page.innerText('body'), /No stalls|Nothing/)
+
+  const packed = gzipSync(sample('linux.txt'))
+  const cutShort = await open(t, packed.subarray(0, packed.length >> 1), { status: 1 })
+  t.match(await cutShort.innerText('#notices'), /^This is not the whole trace: .*cut short/)
+  t.ok(await (await open(t, ANDROID)).locator('#notices').isHidden(), 'a clean trace has none')
+})
+
+await t.test('stalls are ranked by their sure length, and no bar is wider than the list', async t => {
+  const lines = [
+    sw(0, 0, 0, 'R', 11),
+    sw(0, 1, 0, 'R', 13),
+    sw(10, 0, 11, 'R', 12),
+    'CPU:0 [LOST 7 EVENTS]',
+    sw(500_000, 0, 12, 'S', 14),
+    sw(530_000, 0, 14, 'S', 11),
+    sw(540_000, 1, 13, 'R', 15),
+    sw(580_000, 1, 15, 'R', 13),
+    sw(600_000, 1, 13, 'S', 15),
+  ]
+  const page = await open(t, lines, { flags: ['--state', 'runnable'] })
+  t.match(await page.locator('.stall > b').allTextContents(), [
+    /^t13 .* 40.0ms/,
+    /^t11 .* 30.0ms to 530ms/,
+    /^t15 .* 20.0ms/,
+  ])
+  const widths = await page
+    .locator('.shares')
+    .evaluateAll(bars => bars.map(bar => bar.offsetWidth / bar.parentNode.offsetWidth))
+  t.strictSame(
+    widths.map(width => Math.round(4 * width)),
+    [4, 3, 2],
+  )
+})
+
+await t.test('a doubtful blocked span has stripes that stand out, and says that its length is a bound', async t => {
+  const lines = [sw(0, 1, 0, 'R', 12), sw(10, 0, 11, 'D', 0), 'CPU:1 [LOST 7 EVENTS]', sw(50_000, 1, 0, 'R', 11)]
+  const page = await open(t, lines, { flags: NO_STALLS })
+  const [x, y] = await pointAt(page, 't11', 10.03)
+  const colors = await Promise.all([0, 1, 2, 3, 4, 5, 6, 7].map(step => colorAt(page, [x + step, y])))
+  const greens = colors.map(color => parseInt(color.slice(3, 5), 16))
+  t.ok(Math.max(...greens) - Math.min(...greens) > 70)
+  t.ok((await drawnText(page)).includes('Blocked?'))
+  await page.mouse.move(x, y)
+  t.match(await page.textContent('#tooltip'), 'up to 50.0ms')
+})
+
+await t.test('in a narrow window the list folds, and a name is cut before its tid', async t => {
+  const page = await open(t, sample('android-lock.txt'), { flags: ['--frames'], viewport: { width: 500, height: 700 } })
+  const widthOf = async selector => (await page.locator(selector).boundingBox()).width
+  t.ok((await widthOf('#lanes')) > 300)
+  t.equal(await page.evaluate(() => document.documentElement.scrollWidth), 500)
+  const name = page.locator('.noted > .name', { hasText: '(4300)' })
+  const fit = await name.evaluate(({ firstChild: head, scrollWidth, clientWidth }) => [
+    head.scrollWidth > head.clientWidth,
+    scrollWidth <= clientWidth,
+  ])
+  t.strictSame(fit, [true, true], 'the name is cut, and the tid is inside')
+  t.strictSame(
+    (await drawnText(page)).filter(text => /\(\d*…/.test(text)),
+    [],
+    'nor is a tid cut on the lanes',
+  )
+  await page.click('#fold-list')
+  await page.click('.stall')
+  t.ok(await page.locator('#stalls').isHidden(), 'it folds again for the chosen stall')
+
+  await page.setViewportSize({ width: 1280, height: 700 })
+  await page.waitForSelector('#stalls')
+  const before = await widthOf('#lanes')
+  await page.click('#fold-list')
+  t.ok((await widthOf('#lanes')) > before + 250)
+})
+
+await t.test("a wake's label keeps off the chosen span, and stays by it when the waker is out of view", async t => {
+  const crowd = Array.from({ length: 60 }, (_, at) => sw(2000 + 10 * at, 1, at && 99 + at, 'S', 100 + at))
+  const lines = [
+    sw(0, 0, 11, 'S', 12),
+    wakeup(900, 0, 12, 11),
+    sw(1000, 0, 12, 'S', 11),
+    sw(1001, 0, 11, 'S', 0),
+    line(1500, 0, 0, 'irq_handler_entry: irq=5 name=disk', { flags: 'd.h1.' }),
+    wakeup(1600, 0, 0, 11, { flags: 'd.h2.' }),
+    sw(1700, 0, 0, 'R', 11),
+    sw(1701, 0, 11, 'S', 0),
+    ...crowd,
+    sw(2600, 1, 159, 'S', 0),
+  ]
+  const page = await open(t, lines, { flags: NO_STALLS })
+  await page.locator('#scroller').evaluate(scroller => (scroller.scrollTop = 1e4))
+  for (const [seconds, label] of [
+    [10.0005, 'woken by t12 (12)'],
+    [10.0013, 'woken by hardirq disk'],
+  ]) {
+    const [x, y] = await pointAt(page, 't11 (11)', seconds)
+    await page.mouse.click(x, y)
+    await drawnText(page)
+    const middle = (await pointAt(page, 't11 (11)', seconds))[1] - (await page.locator('#lanes').boundingBox()).y + 1
+    const distance = Math.abs((await page.evaluate(text => window.drawnText.get(text), label)) - middle)
+    t.ok(distance >= 17 && distance < 25, label)
+  }
+})
+
+await t.test('a renamed thread has the same name in the list and on its lanes', async t => {
+  const [early, late] = ['loader', 'player'].map(name => tid => (tid === 11 ? name : `t${tid}`))
+  const lines = [
+    sw(0, 0, 11, 'R', 12, { names: early, comm: 'loader' }),
+    sw(40_000, 0, 12, 'S', 11, { names: early }),
+    line(50_000, 0, 11, 'task_rename: pid=11 oldcomm=loader newcomm=player oom_score_adj=0', { comm: 'loader' }),
+    sw(60_000, 0, 11, 'S', 0, { names: late, comm: 'player' }),
+  ]
+  const page = await open(t, lines)
+  t.match(await page.innerText('.stall'), /^loader \(11\) waited.*loader \(11\) is player \(11\) by the end/s)
+  t.strictSame(
+    (await labels(page)).filter(name => name.endsWith('(11)')),
+    ['loader (11)', 'loader (11)'],
+  )
+  await page.fill('#search', 'loader')
+  await labels(page)
+  t.equal(await page.textContent('.label.major'), 'player (11)was loader', 'and its earlier name finds it')
+})
+
+await close()

@@ -80,7 +80,9 @@ await t.test("times are the trace's own on any clock, and a fragment gives its v
   const view = {
     range: [-7, 12_345_678_901],
     stall: 0,
-    span: 0,
+    measured: [5, 9],
+    span: '0s',
+    at: 7,
     find: 'a&b=c+#%',
     isOpen: new Map([
       ['p1', true],
@@ -88,8 +90,8 @@ await t.test("times are the trace's own on any clock, and a fragment gives its v
     ]),
     scrollTop: 40,
   }
-  t.strictSame(parseFragment(formatFragment(view, clock), clock), view)
-  t.equal(parseFragment('#time=9,x&stall=-1', clock).range, undefined)
+  t.strictSame(parseFragment(formatFragment(view, clock), clock), { saved: view, unreadable: [] })
+  t.strictSame(parseFragment('#time=9,x&stall=-1&tiem=1,2&y=5', clock).unreadable, ['time', 'stall', 'tiem'])
 })
 
 await t.test("a pinned thread's share leaves out unknown time", async t => {

@@ -1,0 +1,39 @@
+// What is said about the whole page: its title and facts, its warnings, and the legend.
+import { printable } from '../output/text.js'
+import { LEGEND } from './colors.js'
+import { byId, capitalized, counted, element, styled } from './dom.js'
+import type { View } from './view.js'
+
+export function showHeader(view: View): void {
+  const { data, trace, clock } = view
+  document.title = `${printable(data.title)} - timeline`
+  byId('title').textContent = printable(data.title)
+  const holes = trace.records.filter(record => record.type === 'lost').length
+  const facts = [
+    clock.duration(trace.range[1] - trace.range[0]),
+    data.filters && `cut by ${printable(data.filters)}`,
+    holes > 0 && `events lost in ${counted(holes, 'place')}`,
+    trace.cpus.size > 0 && counted(trace.cpus.size, 'CPU'),
+    counted(trace.threads.size, 'thread'),
+    counted(trace.spanCount, 'span'),
+  ]
+  const text = trace.spanCount > 0 ? facts.filter(Boolean).join(' · ') : 'There is nothing to draw'
+  Object.assign(byId('facts'), { textContent: text, title: text })
+  byId('show-all').addEventListener('click', () => view.showAll())
+}
+
+/** Shows the trace's warnings, after those about the link that was opened. */
+export function showNotices({ data }: View, aboutLink: readonly string[]): void {
+  const notices = [...aboutLink, ...data.warnings]
+  byId('notices').hidden = notices.length === 0
+  // A warning may begin with a file's or an event's name, whose case must stay.
+  const sentence = (text: string): string => (/^[a-z]+ /.test(text) ? capitalized(text) : text)
+  byId('notices').replaceChildren(...notices.map(text => element('li', '', sentence(text))))
+}
+
+export function showLegend({ data }: View): void {
+  const entries = LEGEND.map(([name, { css }]): [Node, string] => [styled('swatch', { background: css }), name])
+  entries.push([styled('swatch hatched', {}), 'Events lost'])
+  if (data.stalls.length > 0) entries.push([styled('swatch path', {}), "The stall's path"])
+  byId('legend').replaceChildren(...entries.map(entry => element('li', '', ...entry)))
+}

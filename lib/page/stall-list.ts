@@ -1,0 +1,84 @@
+// The side list of stalls.
+import type { PageStall } from '../output/page/data.js'
+import { printable, threadLabel } from '../output/text.js'
+import { segmentColor } from './colors.js'
+import { button, byId, element, styled } from './dom.js'
+import type { View } from './view.js'
+
+/** page.css lays the list over the lanes in a window this narrow. */
+const NARROW = '(max-width: 860px)'
+
+export function showStallList(view: View): void {
+  const { stalls, stallNote } = view.data
+  const isNarrow = matchMedia(NARROW)
+  byId('stall-note').textContent = printable(stallNote)
+  if (stalls.length === 0) {
+    // With no list, the lanes get its room.
+    byId('stalls').hidden = byId('fold-list').hidden = true
+    return byId('ruler').before(byId('stall-note'))
+  }
+
+  const choose = (index: number): void => {
+    if (isNarrow.matches) setOpen(false)
+    view.chooseStall(index)
+  }
+  const longest = Math.max(...stalls.map(stall => stall.sureDur))
+  const items = stalls.map((stall, index) => button('stall', () => choose(index), ...stallParts(view, stall, longest)))
+  byId('stall-list').replaceChildren(...items.map(item => element('li', '', item)))
+  view.watch(
+    () => view.lanes.focus?.stall,
+    chosen => {
+      for (const [index, item] of items.entries()) item.setAttribute('aria-pressed', String(stalls[index] === chosen))
+      if (chosen) items[stalls.indexOf(chosen)]!.scrollIntoView({ block: 'nearest' })
+    },
+  )
+  setOpen(!isNarrow.matches)
+  isNarrow.addEventListener('change', () => setOpen(!isNarrow.matches))
+  byId('fold-list').addEventListener('click', () => setOpen(byId('stalls').hidden === true))
+}
+
+function setOpen(isOpen: boolean): void {
+  byId('stalls').hidden = !isOpen
+  byId('fold-list').setAttribute('aria-expanded', String(isOpen))
+}
+
+function stallParts(view: View, stall: PageStall, longest: number): Node[] {
+  const causes = stall.causes.map(({ dur, text, hops }) =>
+    element(
+      'span',
+      'cause',
+      element('b', '', `${Math.round((100 * dur) / stall.dur)}%`),
+      element('span', '', text),
+      ...hops.map(hop => element('small', 'hop', hop)),
+    ),
+  )
+  return [
+    element('b', '', stall.headline),
+    element('span', 'length', bar(stall, longest), element('small', '', `at ${view.clock.text(stall.ts)}`)),
+    ...causes,
+    ...[...stall.notes, ...laterNames(view, stall)].map(note => element('small', 'note', note)),
+  ]
+}
+
+/** As long as the stall's sure length, in the colours of its path. */
+function bar({ path, dur, sureDur }: PageStall, longest: number): Node {
+  const shares = styled('shares', { width: `${Math.max(3, (100 * sureDur) / longest)}%` })
+  const sums = new Map<string, number>()
+  for (const segment of path) {
+    const { css } = segmentColor(segment)
+    if (segment.cause !== 'unknown' || sureDur === dur) sums.set(css, segment.dur + (sums.get(css) ?? 0))
+  }
+  for (const [background, sum] of [...sums].sort((a, b) => b[1] - a[1])) {
+    if (sum >= sureDur / 100) shares.append(styled('', { flex: `${sum} 0 0`, background }))
+  }
+  return element('span', '', shares)
+}
+
+/** The list calls a thread what it was called at the time, and its lane otherwise has its last name. */
+function laterNames({ trace }: View, { threads, headline, causes }: PageStall): string[] {
+  const text = [headline, ...causes.map(cause => cause.text)].join()
+  return threads.flatMap(({ utid, tid, comm }) => {
+    const [then, last] = [threadLabel(comm, tid), trace.threads.get(utid)?.name]
+    return last && last !== then && text.includes(then) ? [`${then} is ${last} by the end of the trace`] : []
+  })
+}
