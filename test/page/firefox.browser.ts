@@ -30,7 +30,11 @@ await t.test('the page loads, draws and takes a click in Firefox', async t => {
   const profile = { 'user.js': 'user_pref("browser.dom.window.dump.enabled", true);' }
   const folder = t.testdir({ 'page.html': page, profile })
   const flags = ['--headless', '--offline', '--no-remote', '--profile', `${folder}/profile`]
-  const firefox = spawn(findProgram('FIREFOX', ['firefox-esr', 'firefox']), [...flags, pathToFileURL(`${folder}/page.html`).href], { stdio: ['ignore', 'pipe', 'ignore'] })
+  const firefox = spawn(
+    findProgram('FIREFOX', ['firefox-esr', 'firefox']),
+    [...flags, pathToFileURL(`${folder}/page.html`).href],
+    { stdio: ['ignore', 'pipe', 'ignore'] },
+  )
   const closed = once(firefox, 'close')
   let found
   firefox.stdout.pipe(split2()).on('data', line => {

@@ -57,7 +57,7 @@ await t.test('a span has a tooltip, and a click shows its record and its wake', 
   t.match(await page.textContent('#tooltip'), /^Sleeping14.3ms at 812.404120.*Woken by Binder:610_2 \(655\)/)
   await page.mouse.click(...point)
   const rows = await page.locator('#details dl > div').allTextContents()
-  t.ok(['ts812.404120', 'dur14.32ms', 'waking_ts812.418430', 'binder_id9001'].every(row => rows.includes(row)))
+  t.ok(['ts812.404120', 'dur14.315ms', 'waking_ts812.418430', 'binder_id9001'].every(row => rows.includes(row)))
   t.ok((await drawnText(page)).includes('woken by Binder:610_2 (655)'))
   await page.click('text=go there')
   t.match(await page.textContent('#details'), /Running.*commBinder:610_2/)
