@@ -75,16 +75,11 @@ export type TimedEvent = KernelEvent | UnparsedEvent
 export type UntimedEvent = LostEvent | ProcessDumpEvent | NoteEvent | InputStatsEvent
 export type TraceEvent = TimedEvent | UntimedEvent
 
-/** HarmonyOS gives each CPU's idle task this name, and a tid of its own in prefixes. */
-export function isHarmonyOsIdle(comm: string | undefined): boolean {
-  return comm?.startsWith('tppmgr-idle') === true
-}
-
 export function isTimed(event: TraceEvent): event is TimedEvent {
   return 'ts' in event
 }
 
-/** Exporters add one at time zero, or on another clock, so its time is not the trace's. */
+/** Exporters add a `clock_sync` marker at time zero, or on another clock, so its time is not the trace's. */
 export function isClockSync(event: TraceEvent): boolean {
   return event.event === 'tracing_mark_write' && event.args.phase === 'clock_sync'
 }

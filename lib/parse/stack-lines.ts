@@ -2,7 +2,7 @@
 // No line ends a stack, so one that is the last event so far must wait for whatever comes next.
 import type { KernelEvent, TraceEvent } from '../model/events.js'
 
-type Stack = KernelEvent<'kernel_stack' | 'user_stack'>
+type StackEvent = KernelEvent<'kernel_stack' | 'user_stack'>
 
 /** Far more than any tracer prints. Further frames stay events of their own. */
 const MAX_FRAMES = 4096
@@ -10,7 +10,7 @@ const MAX_FRAMES = 4096
 /** Adds an event to the list or, if it is a frame, to the stack that it follows. Returns whether the list grew. */
 export function addOrFold(events: TraceEvent[], event: TraceEvent): boolean {
   if (event.event === 'stack_frame') {
-    const stack = events[indexOfOpenStack(events)] as Stack | undefined
+    const stack = events[indexOfOpenStack(events)] as StackEvent | undefined
     if (stack?.ts === event.ts && stack.cpu === event.cpu && (stack.frames ??= []).length < MAX_FRAMES) {
       stack.frames.push(event.args.frame)
       return false

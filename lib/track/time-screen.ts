@@ -7,7 +7,7 @@ import type { TimedEvent, TraceEvent } from '../model/events.js'
 import { isFarBefore, judgeJump } from '../model/time-jumps.js'
 import { NEVER } from './model.js'
 
-/** Comes before the first sound event after damaged lines, or the first of a clock that has started again. */
+/** Put before the first good event after damaged lines, and before the first event of a clock that has started again. */
 export interface TimeJump {
   readonly event: 'time_jump'
   readonly to: number
@@ -22,13 +22,13 @@ const MAX_HELD = 1024
 
 export class TimeScreen {
   #latest: number = NEVER
-  /** Without switches, long pauses are usual, and a lone marker on a live pipe must not wait. */
+  /** A jump forward is doubted only in a trace with switches. In others long pauses are usual, and no event should wait. */
   #hasSwitches: boolean = false
   /** The event that jumped, all that came after it, and the timestamps of those that have their own. */
   #suspect: TimedEvent | undefined = undefined
   #held: TraceEvent[] = []
   #laterTimes: number[] = []
-  /** Left out since the last sound event. */
+  /** How many lines have been left out since the last good event. */
   #damagedLines: number = 0
 
   screen(events: readonly TraceEvent[]): readonly ScreenedEvent[] {

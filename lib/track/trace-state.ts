@@ -58,7 +58,7 @@ export class TraceState {
     this.records[this.records.length] = record
   }
 
-  /** Writes a record that was made earlier, with its thread as known now. */
+  /** Writes a record that was made earlier, after bringing its tid, pid and name up to date. */
   writeWithThread(record: TraceRecord & Partial<ThreadKeys>, thread: Thread): void {
     record.tid = thread.tid
     record.upid = thread.upid

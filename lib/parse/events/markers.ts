@@ -39,7 +39,7 @@ const REQUIRED_KEYS: Readonly<Record<MarkerPhase, readonly (keyof MarkerArgs)[]>
   malformed: [],
 }
 
-/** Past this, a short value must not keep the whole text in memory: the trackers' caps count only the value. */
+/** The values of a longer marker are copied out. As substrings they would keep all its text in memory, which no cap counts. */
 const LONG_MARKER = 256
 
 // B|11|draw

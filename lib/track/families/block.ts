@@ -15,7 +15,7 @@ import { elapsed } from '../../model/time.js'
 import { tracepoints } from '../family.js'
 import type { Core, CpuHandlers, FamilyTracker } from '../family.js'
 import { hasSector, mayBeAppend, openPlaceOf, operationOf } from '../kernel/block-places.js'
-import type { Extent } from '../kernel/block-places.js'
+import type { DiskRange } from '../kernel/block-places.js'
 import { BlockQueue, QueueStage } from '../kernel/block-queue.js'
 import type { Queued } from '../kernel/block-queue.js'
 import { IoWakes, isWorker } from '../kernel/io-wakes.js'
@@ -61,7 +61,7 @@ const MAX_EARLY_COMPLETIONS = 1024
 const MAX_REQUESTS_AT_PLACE = 256
 const NO_REQUESTS: readonly Request[] = []
 
-export class Block implements FamilyTracker {
+export class BlockIo implements FamilyTracker {
   static readonly records = [IO] as const
   static readonly affects = ['thread_state'] as const
   static readonly anomalies = ['unmatched_io_completions'] as const
@@ -150,14 +150,14 @@ export class Block implements FamilyTracker {
    * worker or an interrupt makes. Flushes have no sector, and several workers can each have one in flight. One thread
    * can have many appends to a zone in flight.
    */
-  #isStale(open: Request, again: Extent, issuer: Thread | undefined, queued: Queued | undefined): boolean {
+  #isStale(open: Request, again: DiskRange, issuer: Thread | undefined, queued: Queued | undefined): boolean {
     if (open.record.ts < this.#trace.holeEnd) return true
     if (queued?.isNew || mayBeAppend(again) || operationOf(open.record) !== operationOf(again)) return false
     return issuer === open.issuer || (hasSector(again) && (!issuer || isWorker(issuer)))
   }
 
-  #onRequeue(extent: Extent): void {
-    const request = this.#openAt(extent).findLast(open => !open.isRequeued)
+  #onRequeue(range: DiskRange): void {
+    const request = this.#openAt(range).findLast(open => !open.isRequeued)
     if (request) request.isRequeued = true
   }
 
@@ -195,17 +195,17 @@ export class Block implements FamilyTracker {
   }
 
   /** A request from before a hole is passed over, since it may have completed in the hole. */
-  #findRequeued(extent: Extent): Request | undefined {
-    return this.#openAt(extent).find(({ isRequeued, record }) => isRequeued && record.ts >= this.#trace.holeEnd)
+  #findRequeued(range: DiskRange): Request | undefined {
+    return this.#openAt(range).find(({ isRequeued, record }) => isRequeued && record.ts >= this.#trace.holeEnd)
   }
 
-  #openAt(extent: Extent): readonly Request[] {
-    const open = this.#openByPlace.get(openPlaceOf(extent)) ?? NO_REQUESTS
-    return mayBeAppend(extent) ? open.filter(({ record }) => record.sector === extent.sector) : open
+  #openAt(range: DiskRange): readonly Request[] {
+    const open = this.#openByPlace.get(openPlaceOf(range)) ?? NO_REQUESTS
+    return mayBeAppend(range) ? open.filter(({ record }) => record.sector === range.sector) : open
   }
 
   /** The trace does not show where zones end, so a completion belongs to the nearest zone below it. Oldest first. */
-  #appendsEndedBy(completion: Extent): readonly Request[] {
+  #appendsEndedBy(completion: DiskRange): readonly Request[] {
     const open = this.#openByPlace.get(openPlaceOf(completion)) ?? NO_REQUESTS
     const below = open.filter(({ record }) => record.sector! <= completion.sector!)
     const zoneStart = Math.max(...below.map(({ record }) => record.sector!))

@@ -7,7 +7,7 @@ import type { TraceState } from '../trace-state.js'
 
 const LEAVING_IDLE = 0xffffffff
 
-export class Counters implements FamilyTracker {
+export class PowerCounters implements FamilyTracker {
   static readonly records = [] as const
   static readonly affects = ['counter'] as const
   static readonly anomalies = [] as const

@@ -5,8 +5,8 @@ import type { Family } from '../family.js'
 import { Lifecycle } from '../identity/lifecycle.js'
 import { Sched } from '../sched/sched.js'
 import { Binder } from './binder.js'
-import { Block } from './block.js'
-import { Counters } from './counters.js'
+import { BlockIo } from './block.js'
+import { PowerCounters } from './counters.js'
 import { Frames } from './frames.js'
 import { Functions } from './functions.js'
 import { Irqs } from './irq.js'
@@ -19,10 +19,10 @@ import { Syscalls } from './syscalls.js'
 const LIST = [
   Markers,
   KernelSlices,
-  Counters,
+  PowerCounters,
   Irqs,
   Binder,
-  Block,
+  BlockIo,
   Stacks,
   Syscalls,
   Functions,

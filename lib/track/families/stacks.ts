@@ -8,7 +8,7 @@ import type { KernelEvent, TimedEvent } from '../../model/events.js'
 import { keptName } from '../eviction.js'
 import type { Core, CpuHandlers, FamilyTracker } from '../family.js'
 import { StackTable } from '../kernel/stack-table.js'
-import type { Frames, Stack } from '../kernel/stack-table.js'
+import type { Frames, SharedStack } from '../kernel/stack-table.js'
 import type { Cpu, SpanNotes } from '../model.js'
 import { PerCpu } from '../own-state.js'
 
@@ -110,11 +110,11 @@ function framesOf({ args, frames = [] }: Heading, limit: number): string[] {
   return (args.frame === undefined ? frames : [args.frame, ...frames]).slice(0, limit).map(frame => keptName(frame))
 }
 
-function wakerNotesOf({ event }: Heading, { frames }: Stack): SpanNotes {
+function wakerNotesOf({ event }: Heading, { frames }: SharedStack): SpanNotes {
   return event === 'user_stack' ? { waker_user_stack: frames } : { waker_stack: frames }
 }
 
-function notesOf({ event }: Heading, { frames, blockedFunction }: Stack, needsFunction: boolean): SpanNotes {
+function notesOf({ event }: Heading, { frames, blockedFunction }: SharedStack, needsFunction: boolean): SpanNotes {
   if (event === 'user_stack') return { user_stack: frames }
   return needsFunction ? { kernel_stack: frames, blocked_function: blockedFunction } : { kernel_stack: frames }
 }

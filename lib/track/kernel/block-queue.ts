@@ -3,7 +3,7 @@ import { BoundedMap } from '../../model/bounded-map.js'
 import type { Thread } from '../model.js'
 import type { TraceState } from '../trace-state.js'
 import { hasSector, operationOf, placeOf } from './block-places.js'
-import type { Extent } from './block-places.js'
+import type { DiskRange } from './block-places.js'
 
 /** The events that a request has before its issue, in their order. Any of them can be switched off. */
 export const QueueStage = { allocated: 0, started: 1, inserted: 2 } as const
@@ -32,24 +32,24 @@ export class BlockQueue {
   }
 
   /** Returns whether a request that is known already has reached this stage. */
-  advance(extent: Extent, stage: QueueStage): boolean {
-    const queued = this.#at(extent).findLast(one => one.stage < stage)
+  advance(range: DiskRange, stage: QueueStage): boolean {
+    const queued = this.#at(range).findLast(one => one.stage < stage)
     if (queued) queued.stage = stage
     return queued !== undefined
   }
 
-  add(extent: Extent, ts: number, thread: Thread | undefined, stage: QueueStage): void {
-    this.#put(extent, { ts, thread, operation: operationOf(extent), isNew: stage !== QueueStage.inserted, stage })
+  add(range: DiskRange, ts: number, thread: Thread | undefined, stage: QueueStage): void {
+    this.#put(range, { ts, thread, operation: operationOf(range), isNew: stage !== QueueStage.inserted, stage })
   }
 
   /** Removes an issued or merged request. A thread can issue its own at once, but another's only once it is inserted. */
-  take(extent: Extent, issuer?: Thread): Queued | undefined {
-    const candidates = this.#at(extent)
+  take(range: DiskRange, issuer?: Thread): Queued | undefined {
+    const candidates = this.#at(range)
     const queued =
       candidates.findLast(({ thread }) => issuer && thread === issuer) ??
       candidates.findLast(({ stage }) => stage === QueueStage.inserted) ??
       candidates.at(-1)
-    const place = placeOf(extent)
+    const place = placeOf(range)
     const rest = this.#byPlace.get(place)?.filter(other => other !== queued) ?? []
     if (rest.length > 0) this.#byPlace.set(place, rest)
     else this.#byPlace.delete(place)
@@ -57,7 +57,7 @@ export class BlockQueue {
   }
 
   /** The queued request that begins where this bio ends now begins with the bio. */
-  onFrontMerge(bio: Extent): void {
+  onFrontMerge(bio: DiskRange): void {
     const queued = hasSector(bio) ? this.take({ ...bio, sector: bio.sector + bio.nr_sector }) : undefined
     if (queued) this.#put(bio, queued)
   }
@@ -66,18 +66,18 @@ export class BlockQueue {
     this.#byPlace.clear()
   }
 
-  #put(extent: Extent, queued: Queued): void {
-    const place = placeOf(extent)
+  #put(range: DiskRange, queued: Queued): void {
+    const place = placeOf(range)
     // The kernel issues one flush for all the threads that asked, so only the newest request for one is kept.
-    const others = hasSector(extent) ? this.#byPlace.get(place) : undefined
+    const others = hasSector(range) ? this.#byPlace.get(place) : undefined
     this.#byPlace.delete(place)
     this.#byPlace.set(place, [...(others ?? []), queued].slice(-MAX_QUEUED_AT_PLACE))
   }
 
   /** A request from before a hole is passed over, since it may have been issued in the hole. */
-  #at(extent: Extent): Queued[] {
-    return (this.#byPlace.get(placeOf(extent)) ?? []).filter(
-      ({ ts, operation }) => ts >= this.#trace.holeEnd && (!hasSector(extent) || operation === operationOf(extent)),
+  #at(range: DiskRange): Queued[] {
+    return (this.#byPlace.get(placeOf(range)) ?? []).filter(
+      ({ ts, operation }) => ts >= this.#trace.holeEnd && (!hasSector(range) || operation === operationOf(range)),
     )
   }
 }

@@ -4,7 +4,7 @@ import { blockedFunctionOf, eventClassOf, isPadding, isTracerFrame } from './fra
 
 export type Frames = readonly string[]
 
-export interface Stack {
+export interface SharedStack {
   /** Without the tracer's own frames. Frozen, since many records have the same array. */
   readonly frames: Frames
   readonly blockedFunction: string | undefined
@@ -12,7 +12,7 @@ export interface Stack {
 }
 
 export class StackTable {
-  readonly #byText = new Map<string, Stack>()
+  readonly #byText = new Map<string, SharedStack>()
   readonly #capacity: number
   readonly #inUse: () => Iterable<Frames | undefined>
   #weight: number = 0
@@ -26,7 +26,7 @@ export class StackTable {
   }
 
   /** Undefined if open spans have filled the table. */
-  share(printed: Frames): Stack | undefined {
+  share(printed: Frames): SharedStack | undefined {
     const text = printed.join('\n')
     const known = this.#byText.get(text)
     if (known) return known

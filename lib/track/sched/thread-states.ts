@@ -73,7 +73,7 @@ export class ThreadStates {
     const since = thread.since
     const end = ts > since ? ts : since
     const dur = elapsed(since, end)
-    // A hole on another CPU does not spoil a run that this CPU's events vouch for.
+    // A run begins and ends on one CPU, so events that another CPU has lost cannot have ended it.
     const crossesHole = state === RUNNING ? since < thread.lostUntil : this.#trace.isLost(thread, since)
     const isRunnable = state.class === 'runnable'
     if (crossesHole || (isRunnable && this.#queues.isOnUnseenCpu(thread))) incomplete = 'lost'
