@@ -1,12 +1,12 @@
 import { elapsed } from '../../model/time.js'
-import { isNormalPriority } from '../priorities.js'
+import { shortened } from '../../output/wrap.js'
+import { isNormalPriority, isRealTimePriority } from '../priorities.js'
 import { usualValue } from '../stalls/majority.js'
-import type { History } from '../walk/history.js'
 import type { Segment } from '../walk/segments.js'
 import { mayHideQuota } from './cpu-quota.js'
 import { keptFromPhrases } from './phrases.js'
 import { queuedIn, whenever } from './reason.js'
-import type { Machine, Reason, Share, Story } from './reason.js'
+import type { Machine, Reason, Share, Story, Words } from './reason.js'
 
 /** The fair scheduler does not let a much weaker thread run this long in the way of a stronger one. */
 const LONG_BEHIND_WEAKER = 20e6
@@ -22,58 +22,69 @@ export const competition: Reason = {
   causes: ['running'],
   charges: 'other',
   watch: () => whenever(),
-  isDoubtful: (share, history, machine) => isUnfair(share, history, machine) && mayHideQuota(share, history, machine),
+  isDoubtful: (share, history, machine) =>
+    isBehindNormal(share, machine) || (isUnfair(share, machine) && mayHideQuota(share, history, machine)),
   phrase: (_record, other) => `waited for a CPU that ${other ?? 'other threads'} had`,
-  describe(story) {
-    const { isDoubtful, machine, thread } = story
-    if (isDoubtful) {
-      const others = `its cgroup ${machine.isPhone ? 'may have' : 'may have spent its CPU quota, or have'} a low CPU weight`
-      return {
-        phrases: keptFromPhrases(story),
-        notes: [
-          `${thread!.comm ?? 'that thread'} may not be to blame: priorities do not explain so long a wait, and ${others}`,
-        ],
-        events: [!machine.isPhone && !machine.hasQuotaProbes && 'cfs_throttle'],
-      }
-    }
-    const idleCpu = cpuThatIdled(story)
-    const isRealTime = machine.hasLinuxPriorities && usualValue(story.segments, ({ link }) => link.prio < 100)
+  describe: story => ({ phrases: keptFromPhrases(story), ...(story.isDoubtful ? doubtsOn(story) : remedyFor(story)) }),
+}
+
+function doubtsOn(story: Story): Omit<Words, 'phrases'> {
+  const { machine, thread } = story
+  const letOff = `${shortened(thread?.comm ?? 'that thread')} may not be to blame`
+  if (isBehindNormal(story, machine))
+    return { notes: [`${letOff}: the real-time thread may have been moved, lost its priority, or been throttled`] }
+  const mayBeQuota = !machine.isPhone && mayHideQuota(story, story.history, machine)
+  return {
+    notes: [
+      `${letOff}: priorities do not explain so long a wait. The cgroup of the thread that waited may have ${mayBeQuota ? 'spent its CPU quota, or have ' : ''}a low CPU weight`,
+    ],
+    events: [mayBeQuota && !machine.hasQuotaProbes && 'cfs_throttle'],
+  }
+}
+
+function remedyFor(story: Story): Omit<Words, 'phrases'> {
+  const { machine, thread, subject } = story
+  const waiter = shortened(subject.thread.comm ?? 'the thread that waited')
+  const other = shortened(thread?.comm ?? 'other threads')
+  if (isUnfair(story, machine)) {
     return {
-      phrases: keptFromPhrases(story),
-      notes: [idleCpu !== undefined && `CPU ${idleCpu} was idle meanwhile, so the thread that waited may be pinned`],
-      advice:
-        idleCpu !== undefined
-          ? 'Check the affinity and the cpuset of the thread that waited'
-          : isRealTime
-            ? `Shorten the runs of ${thread?.comm ?? 'the real-time threads'}, or give it another CPU`
-            : 'Raise the priority of the thread that waited, or move work off its CPU',
+      notes: [
+        `priorities do not explain this, and no CPU quota was spent: ${waiter} may have a low cgroup weight or the policy SCHED_IDLE`,
+      ],
+      advice: `Compare cpu.weight of the cgroups of ${waiter} and ${other}, and their policies`,
     }
-  },
+  }
+  const idleCpu = cpuThatIdled(story)
+  const notes = [idleCpu !== undefined && `CPU ${idleCpu} was idle meanwhile, so ${waiter} may be pinned`]
+  if (subject.waiter)
+    return { notes, advice: `Others wait for ${waiter}: raise its priority, or let it inherit theirs` }
+  if (idleCpu !== undefined) return { notes, advice: `Check the affinity and the cpuset of ${waiter}` }
+  if (machine.hasLinuxPriorities && usualValue(story.segments, ({ link }) => isRealTimePriority(link.prio)))
+    return { advice: `Shorten the runs of ${other}, or give it another CPU` }
+  return { advice: `Raise the priority of ${waiter}, or move work off its CPU` }
+}
+
+/** The scheduler would not have preferred a normal thread, so the waiter had moved, lost its priority or was throttled. */
+function isBehindNormal({ segments }: Pick<Share, 'segments'>, machine: Machine): boolean {
+  const isOdd = (segment: Segment): boolean =>
+    isRealTimePriority(queuedIn(segment)!.prio) && isNormalPriority(segment.link.prio)
+  return machine.hasLinuxPriorities && usualValue(segments, isOdd) === true
 }
 
 /** Whether the priorities alone would have let the waiter run sooner. */
-function isUnfair({ thread, segments, dur }: Share, history: History, machine: Machine): boolean {
+function isUnfair({ thread, segments, dur }: Share, machine: Machine): boolean {
   if (!thread || dur < LONG_BEHIND_WEAKER || !machine.hasLinuxPriorities) return false
   let behindWeaker = 0
-  let inLongTurns = 0
   for (const segment of segments) {
     const { prio } = segment.link
     const waiter = queuedIn(segment)!
     if (!isNormalPriority(prio) || !isNormalPriority(waiter.prio)) continue
     if (prio - waiter.prio >= MUCH_WEAKER) behindWeaker += segment.dur
-    else if (prio >= waiter.prio && turnLength(segment, history) >= LONG_TURN) inLongTurns += segment.dur
   }
-  return behindWeaker >= LONG_BEHIND_WEAKER || inLongTurns > dur / 2 || isOneLongTurn(segments, dur)
+  return behindWeaker >= LONG_BEHIND_WEAKER || isOneLongTurn(segments, dur)
 }
 
-/** How long the run that holds the segment went on while the waiter was queued. */
-function turnLength(segment: Segment, history: History): number {
-  const { since, until } = queuedIn(segment)!
-  const run = history.runAt(segment.cpu!, segment.start)
-  return run ? Math.min(until, run.end) - Math.max(since, run.start) : 0
-}
-
-/** Kernel threads break up a long turn, so one wait that one equal thread nearly fills counts too. */
+/** Kernel threads break up a long turn. So this asks whether one thread that is no stronger nearly fills one wait. */
 function isOneLongTurn(segments: readonly Segment[], dur: number): boolean {
   const waiter = usualValue(segments, queuedIn)
   if (!waiter || dur < LONG_TURN || dur < MOSTLY * elapsed(waiter.since, waiter.until)) return false

@@ -125,7 +125,7 @@ export const interrupt: Reason = {
         handlerName(resource),
         ...(subjectName.length > 0 ? ['and held up', ...subjectName] : []),
       ],
-      notes: [bystanderNote(story, 'only had the CPU when they ran')],
+      notes: [bystanderNote(story, 'was on the CPU while the handlers ran')],
       advice: isNetwork
         ? 'Steer packets to other CPUs (IRQ affinity, RPS), or move the thread'
         : 'Find out why that handler runs so much, or keep it and the thread on different CPUs',

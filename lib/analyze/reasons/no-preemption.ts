@@ -2,6 +2,7 @@ import { isNormalPriority, isRealTimePriority } from '../priorities.js'
 import { keptFromPhrases } from './phrases.js'
 import { whenever } from './reason.js'
 import type { Reason } from './reason.js'
+import { wasSwitchedMeanwhile } from './rt-throttling.js'
 
 export const noPreemption: Reason = {
   name: 'no_preemption',
@@ -9,10 +10,13 @@ export const noPreemption: Reason = {
   color: '#c9a227',
   causes: ['running'],
   charges: 'other',
-  watch: (_history, machine) =>
+  watch: (history, machine) =>
     whenever(
-      ({ queued, segment }) =>
-        machine.hasLinuxPriorities && isRealTimePriority(queued!.prio) && isNormalPriority(segment.link.prio),
+      part =>
+        machine.hasLinuxPriorities &&
+        isRealTimePriority(part.queued!.prio) &&
+        isNormalPriority(part.segment.link.prio) &&
+        !wasSwitchedMeanwhile(part, history),
     ),
   // No event that is read here tells its three explanations apart, and in two of them the other thread is a bystander.
   isDoubtful: () => true,

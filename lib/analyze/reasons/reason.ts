@@ -12,6 +12,8 @@ export interface Machine {
   /** HarmonyOS numbers priorities in its own way. */
   readonly hasLinuxPriorities: boolean
   readonly isPhone: boolean
+  /** Whether the lines have the flags that tell an interrupt from the thread under it. */
+  readonly showsContexts: boolean
   /** Whether a spent CPU quota would show. */
   readonly hasQuotaProbes: boolean
   hasSeen(event: string): boolean

@@ -9,16 +9,23 @@ import type { Machine, Part, Reason } from './reason.js'
 /** A switch that a wake or a move only just missed looks the same, but is put right at once. */
 const SHORTEST = 1e6
 
-function wasPassedOver({ queued, segment, start }: Part, history: History, machine: Machine): boolean {
-  const { cpu, cause, link } = segment
+/** Whether the part's CPU was switched to its present thread while the queued one was already waiting for it. */
+export function wasSwitchedMeanwhile({ queued, segment, start }: Part, history: History): boolean {
+  const { facts, since } = queued!
+  const stayStart = facts!.queueing?.stays.find(({ end }) => end > start)?.start ?? since
+  return (history.runAt(segment.cpu!, start)?.start ?? -Infinity) >= stayStart
+}
+
+function wasPassedOver(part: Part, history: History, machine: Machine): boolean {
+  const { cpu, cause, link } = part.segment
   if (!machine.hasLinuxPriorities || cpu === undefined || (cause !== 'idle' && !isNormalPriority(link.prio)))
     return false
-  const { facts, since, until } = queued!
+  const { thread, facts, since, until } = part.queued!
   // The scheduler pushes a real-time thread that waits to another CPU, and the old one then goes on with normal threads.
-  if (facts!.queueing?.isInferred) return false
-  const stay = facts!.queueing?.stays.find(({ end }) => end > start) ?? { start: since, end: until }
-  const switchedAt = history.runAt(cpu, start)?.start ?? -Infinity
-  return switchedAt >= stay.start && stay.end - stay.start >= SHORTEST
+  if (facts!.queueing?.isInferred || !(until - since >= SHORTEST)) return false
+  // A thread can lose a priority that it has borrowed, as binder threads do, and not every trace shows when.
+  const next = history.runAt(facts!.queueing?.stays.at(-1)?.cpu ?? cpu, until)
+  return !(next?.thread === thread && isNormalPriority(next.prio)) && wasSwitchedMeanwhile(part, history)
 }
 
 export const rtThrottling: Reason = {

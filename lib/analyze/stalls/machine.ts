@@ -11,6 +11,7 @@ const PHONE_THREAD =
 
 export class TracedMachine implements Machine {
   hasLinuxPriorities: boolean = true
+  showsContexts: boolean = false
   view!: TraceView
   #hasPhoneThread: boolean = false
   #newestUtid: number = 0
@@ -30,6 +31,7 @@ export class TracedMachine implements Machine {
 
   note(record: SchedSliceRecord | ThreadStateRecord): void {
     this.hasLinuxPriorities &&= !isOfHarmonyOs(record)
+    if (record.type === 'thread_state' && record.waker_context === 'task') this.showsContexts = true
     // Testing the name of every run would be slow, and one of the many such threads is enough.
     if (record.utid <= this.#newestUtid) return
     this.#newestUtid = record.utid

@@ -4,6 +4,7 @@ import type { Whole } from '../../model/record-spec.js'
 import type { StallReasonRecord } from '../../model/stall-records.js'
 import type { ThreadView } from '../../track/view.js'
 import { Witnesses } from '../reasons/witnesses.js'
+import { restsOnUnsureWake, UNSURE_WAKE } from '../reasons/unsure-wakes.js'
 import { queuedIn } from '../reasons/reason.js'
 import type { Machine, Reason, Share, Story } from '../reasons/reason.js'
 import { frameLabel } from '../walk/frames.js'
@@ -45,7 +46,10 @@ export function reasonsOf(stall: Stall, segments: readonly Segment[], scene: Sce
       tid: thread?.tid,
       comm: thread?.comm,
       resource,
-      doubtful: reason.isDoubtful?.(share, stall.history, scene.machine) || undefined,
+      doubtful:
+        reason.isDoubtful?.(share, stall.history, scene.machine) ||
+        restsOnUnsureWake(share, scene.machine) ||
+        undefined,
     }
     let [from, to] = [Infinity, -Infinity]
     for (const { start, end } of share.segments) {
@@ -105,18 +109,21 @@ function detailed(stall: Stall, share: Share, outline: StallReason, scene: Scene
     subject,
     subjectName: isStalled ? [] : nameOf(whoIs(subject.thread), stalled),
     isInHeadline: isStalled && stall.kind === 'state',
-    isDoubtful: outline.record.doubtful === true,
+    isDoubtful: outline.record.doubtful === true && reason.isDoubtful?.(share, stall.history, scene.machine) === true,
     cpu: outline.cpu,
     place,
     history: stall.history,
   }
   const { phrases, notes = [], advice, events = [] } = reason.describe(story)
-  const words = {
-    phrases,
-    notes: notes.filter(note => typeof note === 'string'),
-    advice: advice || undefined,
-    events: events.filter(event => event !== false).filter(event => !scene.machine.hasSeen(event)),
-  }
+  const isUnsure = outline.record.doubtful && !story.isDoubtful
+  const words = isUnsure
+    ? { phrases, ...UNSURE_WAKE }
+    : {
+        phrases,
+        notes: notes.filter(note => typeof note === 'string'),
+        advice: advice || undefined,
+        events: events.filter(event => event !== false).filter(event => !scene.machine.hasSeen(event)),
+      }
   return { ...outline, subject: whoIs(subject.thread), place, hops: hopsOf(stall, segments, subject), words }
 }
 

@@ -93,14 +93,15 @@ export class History {
   }
 
   /** The run that had the CPU at `ts`, if the history still has that run itself. One that is open ends at Infinity. */
-  runAt(cpu: number, ts: number): { thread: ThreadView; start: number; end: number } | undefined {
+  runAt(cpu: number, ts: number): { thread: ThreadView; prio: number; start: number; end: number } | undefined {
     const open = this.view?.cpu(cpu)
-    if (open?.thread && open.since <= ts) return { thread: open.thread, start: open.since, end: Infinity }
+    if (open?.thread && open.since <= ts)
+      return { thread: open.thread, prio: open.prio, start: open.since, end: Infinity }
     const runs = this.#cpus.get(cpu)
     const thread = runs?.at(ts)
     if (!runs || !thread || thread instanceof Digest) return undefined
     const index = runs.firstAfter(ts)
-    return { thread, start: runs.start(index), end: runs.end(index) }
+    return { thread, prio: runs.number(index), start: runs.start(index), end: runs.end(index) }
   }
 
   /** A CPU that idled without a break for this share of the time. */
