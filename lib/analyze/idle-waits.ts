@@ -50,6 +50,8 @@ export function isIdleWait({
   return state === 'I' || (blocked_function !== undefined && IDLE_LOOPS.has(functionName(blocked_function)))
 }
 
+type Wait = Pick<ThreadStateRecord, 'state' | 'state_class' | 'blocked_function' | 'comm'>
+
 const MAX_THREAD_KINDS = 256
 
 /**
@@ -60,16 +62,17 @@ export class IdleWaits {
   readonly #kindsThatIdleInD = new Set<string>()
 
   /** Give it every blocked span, in order. */
-  isIdle(wait: Pick<ThreadStateRecord, 'state' | 'state_class' | 'blocked_function' | 'comm'>): boolean {
+  learnFrom(wait: Wait): void {
     const kinds = this.#kindsThatIdleInD
-    if (wait.state_class !== 'blocked') return isIdleWait(wait)
-    if (wait.blocked_function === undefined)
-      return wait.state === 'D' && kinds.size > 0 && kinds.has(threadKind(wait.comm))
-    if (!isIdleWait(wait)) return false
+    if (wait.state_class !== 'blocked' || !wait.comm || !isIdleWait(wait) || kinds.size >= MAX_THREAD_KINDS) return
     // Any new thread waits once in `kthread`, which says nothing of how it idles later.
-    if (wait.comm && functionName(wait.blocked_function) !== 'kthread' && kinds.size < MAX_THREAD_KINDS)
-      kinds.add(threadKind(wait.comm))
-    return true
+    if (functionName(wait.blocked_function!) !== 'kthread') kinds.add(threadKind(wait.comm))
+  }
+
+  isIdle(wait: Wait): boolean {
+    const kinds = this.#kindsThatIdleInD
+    if (wait.state_class !== 'blocked' || wait.blocked_function !== undefined) return isIdleWait(wait)
+    return wait.state === 'D' && kinds.size > 0 && kinds.has(threadKind(wait.comm))
   }
 }
 

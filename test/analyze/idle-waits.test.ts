@@ -13,8 +13,11 @@ await t.test('a wait for work is known by its state or its function', async t =>
 
 await t.test('a wait without a reason is idle once its kind of thread has idled in D', async t => {
   const waits = new IdleWaits()
-  const isIdle = (comm, state, blocked_function) =>
-    waits.isIdle({ comm, state, state_class: 'blocked', blocked_function })
+  const isIdle = (comm, state, blocked_function) => {
+    const wait = { comm, state, state_class: 'blocked', blocked_function }
+    waits.learnFrom(wait)
+    return waits.isIdle(wait)
+  }
   t.notOk(isIdle('kworker/0:1', 'D'))
   t.ok(isIdle('kworker/u8:2', 'D-NIO', 'worker_thread+0x98/0x4c0'))
   t.strictSame(

@@ -71,6 +71,12 @@ function isBehindNormal({ segments }: Pick<Share, 'segments'>, machine: Machine)
   return machine.hasLinuxPriorities && usualValue(segments, isOdd) === true
 }
 
+/** The same doubts, for a saved record, which has only the two priorities and the time. */
+export function isOddToWaitBehind(waiter: number, other: number, dur: number): boolean {
+  if (!isNormalPriority(other) || other < waiter) return false
+  return isRealTimePriority(waiter) || dur >= (other - waiter >= MUCH_WEAKER ? LONG_BEHIND_WEAKER : LONG_TURN)
+}
+
 /** Whether the priorities alone would have let the waiter run sooner. */
 function isUnfair({ thread, segments, dur }: Share, machine: Machine): boolean {
   if (!thread || dur < LONG_BEHIND_WEAKER || !machine.hasLinuxPriorities) return false

@@ -174,14 +174,13 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
   }
 
   #readSpan(record: ThreadStateRecord): void {
+    this.#idleWaits.learnFrom(record)
     const stall = this.#closing.size > 0 ? this.#closing.get(record) : undefined
     if (stall) {
       this.#closing.delete(record)
       if (this.#isWanted(record))
         this.#ended.push(stall.incomplete === record.incomplete ? stall : { ...stall, incomplete: record.incomplete })
     }
-    // From the short waits too, it learns which threads idle in D.
-    else if (record.state_class === 'blocked') this.#idleWaits.isIdle(record)
   }
 
   #isWanted(span: ThreadStateRecord): boolean {

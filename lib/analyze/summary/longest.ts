@@ -12,8 +12,11 @@ export class Longest<Span extends { dur: number }> {
     this.#kindOf = kindOf
   }
 
-  add(span: Span): void {
-    if (span.dur > this.#threshold && this.#spans.push(span) > 2 * this.#count) this.sorted()
+  /** Returns whether the span may be among the longest. */
+  add(span: Span): boolean {
+    if (span.dur <= this.#threshold) return false
+    if (this.#spans.push(span) > 2 * this.#count) this.sorted()
+    return true
   }
 
   sorted(): Span[] {

@@ -26,6 +26,11 @@ export class Owners {
   readonly #byPid = new BoundedMap<number, Owner>(2 * MAX_THREADS)
   /** Processes that have ended, or that only a binder call has named. The oldest is first. */
   readonly #endedByPid = new BoundedMap<number, Owner>(MAX_ENDED_PROCESSES)
+  readonly #cgroupByUtid = new BoundedMap<number, string>(2 * MAX_THREADS)
+
+  cgroupOf(utid: number): string | undefined {
+    return this.#cgroupByUtid.size > 0 ? this.#cgroupByUtid.get(utid) : undefined
+  }
 
   of({ utid, tid, pid, comm }: ThreadKeys): Owner {
     if (pid !== undefined) return this.ofPid(pid)
@@ -41,7 +46,9 @@ export class Owners {
     return owner?.upid === upid ? owner.name : undefined
   }
 
-  noteThread({ utid, pid, comm, final }: ThreadRecord): void {
+  noteThread({ utid, pid, comm, cgroup, final }: ThreadRecord): void {
+    if (cgroup === undefined || final) this.#cgroupByUtid.delete(utid)
+    else this.#cgroupByUtid.set(utid, shortName(cgroup)!)
     const owner = this.#byUtid.get(utid)
     if (!owner) return
     owner.name = shortName(comm)

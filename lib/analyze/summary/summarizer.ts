@@ -9,6 +9,7 @@ import { elapsed, later } from '../../model/time.js'
 import type { Warnings } from '../../model/warnings.js'
 import type { TraceView, TrackListener } from '../../track/view.js'
 import type { Analysis } from '../analysis.js'
+import { AT_ONCE, NOT_DUE } from '../analysis.js'
 import { IdleWaits } from '../idle-waits.js'
 import { coveredOf, TraceExtent } from './extent.js'
 import type { Covered } from './extent.js'
@@ -16,6 +17,7 @@ import { Owners } from './owners.js'
 import type { Report, SortKey } from './report.js'
 import { Summary } from './summary.js'
 import type { SummaryLimits } from './table.js'
+import { WaitReasons } from './wait-reasons.js'
 import { TimeWindow } from './window.js'
 
 export interface SummarizerOptions {
@@ -52,6 +54,7 @@ export class Summarizer implements Analysis<Report> {
   readonly #totals: Summary
   /** Undefined for saved records. */
   #view: TraceView | undefined
+  #waitReasons: WaitReasons | undefined
   #interval: Interval | undefined
   /** Records that end after the present interval, and whether each passed the filters. They wait for the next one. */
   readonly #pastEnd = new Map<TraceRecord, boolean>()
@@ -69,18 +72,21 @@ export class Summarizer implements Analysis<Report> {
 
   /** The end of the present interval, at which the tracker is asked what is still open. */
   get dueAt(): number {
-    if (this.#options.interval === undefined) return Infinity
-    return this.#interval && !this.#awaitsTimeJumpRecord ? this.#interval.end : -Infinity
+    if (this.#waitReasons?.isDue) return AT_ONCE
+    if (this.#options.interval === undefined) return NOT_DUE
+    return this.#interval && !this.#awaitsTimeJumpRecord ? this.#interval.end : AT_ONCE
   }
 
   start(view: TraceView): TrackListener {
     this.#view = view
-    return { timeJumped: () => (this.#awaitsTimeJumpRecord = true) }
+    this.#waitReasons = new WaitReasons(() => (this.#awaitsTimeJumpRecord = true))
+    return this.#waitReasons.start(view)
   }
 
   /** Gives the intervals that have ended. */
   *advance(records: readonly TraceRecord[], isLast: boolean = false): Iterable<Report[]> {
     const { interval, filter } = this.#options
+    this.#waitReasons?.read(records)
     for (const record of filter?.read(records, isLast) ?? records) {
       if (isClockSyncRecord(record)) continue
       this.#note(record)
@@ -94,6 +100,7 @@ export class Summarizer implements Analysis<Report> {
       if (!this.#view) yield* this.#endInterval(last, interval)
     }
     if (this.#view && interval !== undefined) yield* this.#endInterval(this.#view.now, interval)
+    this.#waitReasons?.prune()
   }
 
   *end(records: readonly TraceRecord[]): Iterable<Report[]> {
@@ -160,6 +167,7 @@ export class Summarizer implements Analysis<Report> {
       window: this.#window.narrowedTo(from, to),
       owners: this.#owners,
       idleWaits: this.#idleWaits,
+      waitReasons: () => this.#waitReasons,
       live,
     })
   }

@@ -5,6 +5,7 @@ import type { IdleWaits } from '../idle-waits.js'
 import type { Owners } from './owners.js'
 import type { Page } from './page.js'
 import type { SortKey } from './report.js'
+import type { WaitReasons } from './wait-reasons.js'
 import type { TimeWindow } from './window.js'
 
 export interface SummaryLimits {
@@ -22,6 +23,8 @@ export interface TableContext {
   readonly window: TimeWindow
   readonly owners: Owners
   readonly idleWaits: IdleWaits
+  /** Undefined for saved records, which hold no evidence. */
+  readonly waitReasons: () => WaitReasons | undefined
   readonly live: LiveTrace | undefined
 }
 

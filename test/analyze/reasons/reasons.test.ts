@@ -113,6 +113,14 @@ await t.test('the command knows the probes under any name, in text and in saved 
     )
 })
 
+await t.test('the summary shows the quota, and from saved records a doubt', async t => {
+  const input = overQuota.flat().join('\n')
+  const text = cli(['summary'], { input }).stdout
+  t.match(text, /t11 \(11\) +95% CPU quota \(\/pod\)/)
+  t.match(text, /THROTTLED.*\n\/pod +20.0ms +84.0ms +80.0ms/)
+  t.match(cli(['summary'], { input: cli([], { input }).stdout }).stdout, '100% behind t12 (12)?')
+})
+
 await t.test('without the probes, a wait that priorities do not explain is in doubt', async t => {
   const behind = (prio, ms) => [start, sw(20, 0, 11, 'R', 12, [120, prio]), sw(20 + ms, 0, 12, 'R', 11, [prio, 120])]
   t.strictSame(await reasonsOf(behind(139, 20)), ['competition 12 20?'])

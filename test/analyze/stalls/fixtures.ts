@@ -1,9 +1,8 @@
 import { StallAnalysis } from '../../../lib/analyze/stalls/analysis.js'
 import { describeItem } from '../../../lib/analyze/stalls/text.js'
 import { Warnings } from '../../../lib/model/warnings.js'
-import { checkEvent } from '../../../lib/parse/check-event.js'
 import { Tracking } from '../../../lib/pipeline/tracking.js'
-import { brief, eventsOf, line } from '../../helpers.js'
+import { brief, innerEventsOf, line } from '../../helpers.js'
 
 export const MS = 1000
 
@@ -23,7 +22,7 @@ export function stallsStep(options = {}) {
 
 /** Runs the analysis itself, which takes `historyLimits` and `wantsPath`. */
 export async function explained(input, options = {}, batchSize = Infinity) {
-  const events = (await eventsOf(Array.isArray(input) ? input.flat() : input)).map(checkEvent)
+  const events = await innerEventsOf(Array.isArray(input) ? input.flat() : input)
   const { step, given } = stallsStep(options)
   const items = []
   while (events.length > 0)

@@ -13,12 +13,11 @@ export const worstBlockedWaits = defineTable({
     const waits = new Longest<ThreadStateRecord>(worstWaits, wait => `${wait.utid} ${wait.blocked_function}`)
     return {
       add(record) {
+        idleWaits.learnFrom(record)
         if (record.state_class === 'blocked' && !idleWaits.isIdle(record) && !live?.isOwn(record)) waits.add(record)
       },
       // Other threads' waits still show which kinds of thread idle in D.
-      addUnchosen(record) {
-        if (record.state_class === 'blocked') idleWaits.isIdle(record)
-      },
+      addUnchosen: record => idleWaits.learnFrom(record),
       report: () => ({ worst_blocked_waits: waits.sorted() }),
     }
   },

@@ -2,6 +2,10 @@
 import type { SchedSliceRecord, ThreadStateRecord } from '../../../model/records.js'
 import { threadLabel } from '../../../output/text.js'
 import { isOfHarmonyOs } from '../../../model/harmony-os.js'
+import type { StallReasonRecord } from '../../../model/stall-records.js'
+import { isRealTimePriority } from '../../priorities.js'
+import { isOddToWaitBehind } from '../../reasons/competition.js'
+import { reasonNamed } from '../../reasons/index.js'
 import { Longest } from '../longest.js'
 import type { LatencyReport } from '../report.js'
 import { defineTable } from '../table.js'
@@ -14,14 +18,12 @@ export interface HistogramBucket {
 
 const BUCKETS = 33
 const BAR_WIDTH = 40
-/** The kernel's priorities below this are real-time or deadline. */
-const FIRST_NORMAL_PRIO = 100
 /** Only the text needs this, and a symbol keeps it out of the JSON. */
-const IS_HARMONY_OS: unique symbol = Symbol('is HarmonyOS')
+const CAUSES: unique symbol = Symbol('causes')
 
 export interface WorstWaits {
   worst_waits: ThreadStateRecord[]
-  [IS_HARMONY_OS]?: boolean
+  [CAUSES]?: Map<ThreadStateRecord, string>
 }
 
 export const histogram = defineTable({
@@ -55,7 +57,8 @@ export const histogram = defineTable({
 
 export const worstWaits = defineTable({
   reads: ['thread_state', 'sched_slice'],
-  count({ worstWaits, live }) {
+  count({ worstWaits, live, waitReasons }) {
+    const reasons = new WeakMap<ThreadStateRecord, StallReasonRecord | undefined>()
     const waits = new Longest<ThreadStateRecord>(worstWaits)
     let isHarmonyOs = false
     function noteSystem(record: SchedSliceRecord | ThreadStateRecord): void {
@@ -64,17 +67,28 @@ export const worstWaits = defineTable({
     return {
       add(record) {
         noteSystem(record)
-        if (record.type === 'thread_state' && record.state_class === 'runnable' && !live?.isOwn(record))
+        if (
+          record.type === 'thread_state' &&
+          record.state_class === 'runnable' &&
+          !live?.isOwn(record) &&
           waits.add(record)
+        )
+          reasons.set(record, waitReasons()?.firstReasonOf(record))
       },
       addUnchosen: noteSystem,
-      report: (): WorstWaits => ({ worst_waits: waits.sorted(), [IS_HARMONY_OS]: isHarmonyOs }),
+      report(): WorstWaits {
+        const worst = waits.sorted()
+        return {
+          worst_waits: worst,
+          [CAUSES]: new Map(worst.map(wait => [wait, causeOf(wait, reasons.get(wait), !isHarmonyOs)])),
+        }
+      },
     }
   },
-  print({ worst_waits, [IS_HARMONY_OS]: isHarmonyOs }, page) {
+  print({ worst_waits, [CAUSES]: causes }, page) {
     page.table('Worst waits for a CPU', worst_waits.slice(0, page.style.top), [
       ...page.waitColumns(),
-      page.text('CAUSE', wait => causeOf(wait, !isHarmonyOs)),
+      page.text('CAUSE', wait => causes?.get(wait) ?? causeOf(wait, undefined, true)),
     ])
   },
 })
@@ -85,14 +99,25 @@ function bucketsOf(counts: Float64Array): HistogramBucket[] {
   return buckets.slice(Math.max(0, buckets.findIndex(isUsed)), buckets.findLastIndex(isUsed) + 1)
 }
 
-/** Who had the CPU meanwhile. The waker is never named: it started the wait, but did not make it long. */
-function causeOf(wait: ThreadStateRecord, hasLinuxPriorities: boolean): string {
-  const { dur, behind_tid, behind_comm, behind_prio = FIRST_NORMAL_PRIO, behind_dur = 0, idle_dur = 0 } = wait
+/**
+ * The first reason, or from saved records who had the CPU meanwhile. A question mark is a doubt. The waker is never
+ * named: it started the wait, but did not make it long.
+ */
+function causeOf(wait: ThreadStateRecord, first: StallReasonRecord | undefined, hasLinuxPriorities: boolean): string {
+  const { dur, behind_tid, behind_comm, behind_prio = NaN, behind_dur = 0, idle_dur = 0 } = wait
   const share = (part: number): string =>
     `${wait.queue_inferred ? '~' : ''}${Math.min(100, Math.round((100 * part) / dur))}%`
+  const reason = first && reasonNamed(first.reason)
+  if (first && reason?.charges === 'nobody' && reason.name !== 'idle_cpu')
+    return `${share(first.dur)} ${reason.label}${first.resource === undefined ? '' : ` (${first.resource})`}`
   if (idle_dur > behind_dur) return `${share(idle_dur)} its CPU was idle`
-  if (behind_tid !== undefined)
-    return `${share(behind_dur)} behind ${hasLinuxPriorities && behind_prio < FIRST_NORMAL_PRIO ? 'RT ' : ''}${threadLabel(behind_comm, behind_tid)}`
+  if (behind_tid !== undefined) {
+    const isDoubtful = first
+      ? first.doubtful
+      : hasLinuxPriorities && isOddToWaitBehind(wait.prio ?? NaN, behind_prio, behind_dur)
+    const rank = hasLinuxPriorities && isRealTimePriority(behind_prio) ? 'RT ' : ''
+    return `${share(behind_dur)} behind ${rank}${threadLabel(behind_comm, behind_tid)}${isDoubtful ? '?' : ''}`
+  }
   if (wait.preempted_by_tid) return `preempted by ${threadLabel(wait.preempted_by_comm, wait.preempted_by_tid)}`
   return '-'
 }

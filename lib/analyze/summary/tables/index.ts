@@ -1,5 +1,6 @@
 import { binder } from './binder.js'
 import { blockedFunctions, worstBlockedWaits } from './blocked.js'
+import { cgroups } from './cgroups.js'
 import { histogram, worstWaits } from './cpu-waits.js'
 import { cpus } from './cpus.js'
 import { frames, startups } from './frames.js'
@@ -15,6 +16,7 @@ export const TABLES = [
   startups,
   worstWaits,
   worstBlockedWaits,
+  cgroups,
   usage,
   histogram,
   blockedFunctions,
