@@ -7,6 +7,7 @@ import { noPreemption } from './no-preemption.js'
 import type { Reason } from './reason.js'
 import { reclaim } from './reclaim.js'
 import { deadlineThrottling, rtThrottling } from './rt-throttling.js'
+import { stopped } from './stopped.js'
 import { unknown } from './unknown.js'
 import { waiting } from './waiting.js'
 import { device, network, timer } from './waker-interrupt.js'
@@ -15,6 +16,7 @@ import { work } from './work.js'
 
 /** In the order in which they are asked. Where two apply, the earlier one gets the time. */
 export const REASONS: readonly Reason[] = [
+  stopped,
   cpuQuota,
   rtThrottling,
   deadlineThrottling,

@@ -218,6 +218,10 @@ await t.test('a kill is not followed, though the kernel logs it after the wake',
   t.strictSame(await reasonsOf(signalled(17), SLEEPS), ['work 13 49'])
 })
 
+await t.test('the thread that lets a stopped one go on is not charged', async t => {
+  t.strictSame(await reasonsOf([start, sw(1, 0, 11, 'T', 0), wake(50, 1, 13, 11, 0)], SLEEPS), ['stopped 11 49'])
+})
+
 await t.test('a wake without flags, by another process, is in doubt', async t => {
   const lines = [start, sw(1, 0, 11, 'S', 0), wake(50, 1, 13, 11, 0, { flags: '....' })]
   t.strictSame(await reasonsOf(lines, SLEEPS), ['work 13 49?'])
