@@ -36,7 +36,7 @@ function doubtsOn(story: Story): Omit<Words, 'phrases'> {
   const mayBeQuota = !machine.isPhone && mayHideQuota(story, story.history, machine)
   return {
     notes: [
-      `${letOff}: priorities do not explain so long a wait. The cgroup of the thread that waited may have ${mayBeQuota ? 'spent its CPU quota, or have ' : ''}a low CPU weight`,
+      `${letOff}: priorities do not explain so long a wait. This can be ${mayBeQuota ? 'a spent CPU quota, ' : ''}a low cgroup weight, or SCHED_IDLE`,
     ],
     events: [mayBeQuota && !machine.hasQuotaProbes && 'cfs_throttle'],
   }

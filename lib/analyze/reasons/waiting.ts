@@ -1,4 +1,5 @@
 import { shortened } from '../../output/wrap.js'
+import { lockOf } from '../stalls/locks.js'
 import { usualValue } from '../stalls/majority.js'
 import { whoIs } from '../stalls/report.js'
 import { labelOf, nameOf } from '../stalls/wording.js'
@@ -36,11 +37,12 @@ export const waiting: Reason = {
   charges: 'subject',
   watch: () => ({ claim: part => part.take(Infinity, undefined, servedWait(part.segment.link)) }),
   isDoubtful: mayOnlyHaveEndedIt,
-  phrase: () => 'waited, and the trace does not show for what',
+  phrase: () => 'waited for something that the trace does not show',
   describe(story) {
     const { segments, history, machine, subject, stalled, thread, isInHeadline, isOpen } = story
     if (!thread) return { phrases: ['many threads waited,', 'each briefly'] }
-    const verb = waitVerb(story)
+    const { lock } = lockOf(usualValue(segments, ({ link }) => link.facts))
+    const verb = lock ? `${waitVerb(story)} on ${lock}` : waitVerb(story)
     const context = usualValue(segments, ({ link }) => link.facts?.waker_context)
     const waker = usualValue(segments, ({ link }) => link.facts?.waker)
     const signal = usualValue(segments, ({ link, end }) => history.kills.signalOf(link.thread, link.facts?.waker, end))

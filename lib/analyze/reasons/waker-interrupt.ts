@@ -48,7 +48,7 @@ export const network = untilInterrupt(
   'network',
   '#2aa6a0',
   () => 'a packet arrived',
-  'Look at the peer and the network: the trace does not show them',
+  'Look at the peer and the network',
 )
 export const device = untilInterrupt(
   'device',

@@ -13,6 +13,7 @@ const LOCKS: readonly (readonly [functions: RegExp, words: string])[] = [
   [/^_*(?:folio_lock|lock_page)/, 'a page lock'],
   [/flock|locks_lock_inode_wait|fcntl_setlk/, 'a file lock'],
   [/^(?:anon_)?pipe_(?:read|write|wait)/, 'a pipe'],
+  [/^_*wait_rcu_gp|^synchronize_s?rcu/, 'an RCU grace period'],
   [/^sk_wait_data|^unix_stream_(?:data_wait|read_generic)/, 'a socket'],
 ]
 

@@ -73,7 +73,7 @@ export class Facts {
 function waitFacts(record: ThreadStateRecord, waker: ThreadView | undefined, host: ThreadView | undefined): SpanFacts {
   const facts = new SpanFacts(record)
   facts.user_stack = record.user_stack
-  facts.waker_user_stack = (record as { waker_user_stack?: string[] }).waker_user_stack
+  facts.waker_user_stack = record.waker_user_stack
   facts.waker_context = record.waker_context
   facts.waker_irq = record.waker_irq
   // Any other thread is a bystander of the softirq that runs on its stack.
