@@ -16,7 +16,7 @@ async function run(t, args, files = {}) {
   const group = `ftrace_stream_${running.child.pid}`
   const events = lines('removed/set_event').map(event => event.replace(group, 'GROUP'))
   // To the stand-in kernel, the command is in a pid namespace.
-  const warnings = stderr.split('\n').filter(line => line && !/pid namespace|no sched_wak/.test(line))
+  const warnings = stderr.split('\n').filter(line => line && !/pid namespace|no wake events/.test(line))
   return { ...running, status, events, warnings, log: lines('log') }
 }
 
