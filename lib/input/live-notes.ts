@@ -10,6 +10,8 @@ import type { TraceInstance } from './tracefs.js'
 
 /** The trace's clock drifts from the time of day, and stands still in a suspend, so the host is noted again. */
 const HOST_NOTE_MS = 60_000
+/** Reading all of /proc takes time, which is short when events are being lost. */
+const MIN_RESCAN_MS = 10_000
 /** systemd and container runtimes start a process in its cgroup with this flag, and no event names that cgroup. */
 const CLONE_INTO_CGROUP = 0x200000000n
 
@@ -19,13 +21,16 @@ export class LiveNotes {
   readonly #run: string = randomBytes(8).toString('hex')
   readonly #instance: Instance
   readonly #proc: Proc
-  readonly #blocked: readonly BlockedThread[]
   readonly #sharesPids: boolean
   readonly #knowsCgroups: boolean
   /** The tids born since the last notes whose cgroup the trace does not show, and those of the round before. */
   #unplaced = new Set<number | undefined>()
   #justPlaced = new Set<number | undefined>()
+  /** Found blocked, and still to be noted. A note needs a second look, to show that it is one and the same wait. */
+  #blocked: readonly BlockedThread[] | undefined
   #hostNotedAt: number = 0
+  #scannedAt: number = 0
+  #hasLostEvents: boolean = false
 
   /**
    * Call this before tracing starts. `sharesPids` says whether /proc has the trace's numbers, which it has not inside
@@ -36,7 +41,7 @@ export class LiveNotes {
     this.#proc = proc
     this.#sharesPids = sharesPids
     this.#knowsCgroups = sharesPids && proc.hasWholeCgroupPaths
-    this.#blocked = sharesPids ? proc.blockedThreads() : []
+    this.#blocked = sharesPids ? proc.blockedThreads() : undefined
   }
 
   /** Call this once tracing is on: every change after these reads is then in the trace. */
@@ -44,27 +49,40 @@ export class LiveNotes {
     const proc = this.#proc
     const pid = this.#instance.ownPid
     const own: Note[] = pid ? [{ note: 'own', pid, tids: this.#sharesPids ? proc.tidsOf('self') : [] }] : []
-    const blocked = this.#blocked.flatMap(thread => proc.blockedNote(thread) ?? [])
-    const tids = this.#knowsCgroups ? proc.threads().map(({ tid }) => tid) : []
     const functions = [...new Set(this.#instance.probes.map(({ symbol }) => symbol))]
     const probes: Note[] = functions.length > 0 ? [{ note: 'probes', functions }] : []
-    return this.#text([this.#host(), ...own, ...probes, ...this.#cgroups(tids), ...blocked])
+    return this.#text([this.#host(), ...own, ...probes, ...this.#allThreads()])
   }
 
-  /** Usually empty. */
+  /** Call this when the kernel's buffer is empty. The text usually is too. */
   later(): string {
     const host = Math.abs(Date.now() - this.#hostNotedAt) >= HOST_NOTE_MS ? [this.#host()] : []
     ;[this.#justPlaced, this.#unplaced] = [this.#unplaced, new Set()]
-    return this.#text([...host, ...this.#cgroups([...this.#justPlaced] as number[])])
+    const notes = [...host, ...this.#cgroups([...this.#justPlaced] as number[]), ...this.#allThreads()]
+    // After a loss the trace cannot tell a hang from a missed wake, and would be silent about it for ever.
+    if (this.#hasLostEvents && this.#sharesPids && Math.abs(Date.now() - this.#scannedAt) >= MIN_RESCAN_MS) {
+      this.#hasLostEvents = false
+      this.#scannedAt = Date.now()
+      this.#blocked = this.#proc.blockedThreads()
+    }
+    return this.#text(notes)
   }
 
   observe(events: readonly TraceEvent[]): void {
-    if (!this.#knowsCgroups) return
     for (const event of events) {
-      if (event.event !== 'task_newtask' || this.#unplaced.size >= MAX_THREADS) continue
+      if (event.event === 'lost') this.#hasLostEvents = true
+      if (event.event !== 'task_newtask' || !this.#knowsCgroups || this.#unplaced.size >= MAX_THREADS) continue
       const isCreatorUnplaced = this.#unplaced.has(event.tid) || this.#justPlaced.has(event.tid)
       if (isCreatorUnplaced || BigInt(event.args.clone_flags) & CLONE_INTO_CGROUP) this.#unplaced.add(event.args.pid)
     }
+  }
+
+  /** Empty unless blocked threads have been looked for since the last call. */
+  #allThreads(): Note[] {
+    const blocked = this.#blocked?.flatMap(thread => this.#proc.blockedNote(thread) ?? [])
+    this.#blocked = undefined
+    if (!blocked) return []
+    return [...this.#cgroups(this.#knowsCgroups ? this.#proc.threads().map(({ tid }) => tid) : []), ...blocked]
   }
 
   #host(): Note<'host'> {

@@ -8,6 +8,8 @@ export interface TaskIds {
 
 /** What is known only while this machine is being traced. */
 export interface LiveTrace {
+  /** How far the analysis is behind the kernel. */
+  readonly lagSeconds: number
   /** Whether this is one of ftrace-stream's own threads. */
   isOwn(task: TaskIds): boolean
   /** With --children: whether this is the traced command or a descendant, at `ts` or else now. */

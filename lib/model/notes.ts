@@ -25,7 +25,7 @@ const KEYS_OF_NOTE = {
   /** The kernel functions that kprobes watch. If the trace has no call of one, there was none. */
   probes: { functions: listOf(text) },
   cgroup: { cgroup: text, tids: listOf(count) },
-  /** A thread that was in `D` when tracing began. */
+  /** A thread that was in `D` when tracing began, or after events were lost. */
   blocked: { tid: count, pid: count, comm: text, stack: listOf(text) },
 }
 

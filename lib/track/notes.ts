@@ -4,28 +4,27 @@ import type { Note, NoteEvent } from '../model/notes.js'
 import { keptName } from './eviction.js'
 import type { Threads } from './identity/threads.js'
 import { blockedFunctionOf } from './kernel/frames.js'
-import { NEVER } from './model.js'
 import type { Cpu } from './model.js'
+import type { Sched } from './sched/sched.js'
 import { knownState } from './sched/states.js'
-import type { ThreadStates } from './sched/thread-states.js'
 import type { TraceState } from './trace-state.js'
 import type { NotesView } from './view.js'
 
 export class Notes implements NotesView {
   host: Note<'host'> | undefined = undefined
-  /** The threads that were blocked before the trace, until its first event gives their spans a start. */
+  /** The threads that were found blocked, until the next event gives their spans a start. */
   blocked: Note<'blocked'>[] | undefined = undefined
   readonly #trace: TraceState
   readonly #threads: Threads
-  readonly #states: ThreadStates
+  readonly #sched: Sched
   #run: string | undefined
   #own: Note<'own'> | undefined
   #probes: Note<'probes'> | undefined
 
-  constructor(trace: TraceState, threads: Threads, states: ThreadStates) {
+  constructor(trace: TraceState, threads: Threads, sched: Sched) {
     this.#trace = trace
     this.#threads = threads
-    this.#states = states
+    this.#sched = sched
   }
 
   get ownPid(): number | undefined {
@@ -65,18 +64,21 @@ export class Notes implements NotesView {
       case 'cgroup':
         return note.tids.forEach(tid => this.#threads.onCgroupNote(tid, keptName(note.cgroup)))
       case 'blocked':
-        if (trace.lastTs === NEVER && (this.blocked ??= []).length < trace.limits.threads) this.blocked.push(note)
+        if ((this.blocked ??= []).length < trace.limits.threads) this.blocked.push(note)
     }
   }
 
-  /** `ts` is the trace's first. */
+  /** A note replaces a span that reaches into a hole. Any other span that the trace shows is known better. */
   openBlocked(ts: number, cpu: Cpu): void {
     for (const { tid, pid, comm, stack } of this.blocked ?? []) {
       if (tid === 0) continue
       this.#threads.onDumpRow({ tid, pid, comm })
       const thread = this.#threads.at(tid, ts, cpu)
-      this.#states.open(thread, knownState('D')!, ts)
-      this.#states.annotate(thread, {
+      const isKnown = thread.state && (thread.runningOn || !this.#trace.isLost(thread, thread.since))
+      if (isKnown || thread.goneAt !== undefined) continue
+      this.#sched.endThread(thread, ts, 'lost')
+      this.#sched.states.open(thread, knownState('D')!, ts)
+      this.#sched.states.annotate(thread, {
         began_earlier: true,
         kernel_stack: stack.length > 0 ? stack : undefined,
         blocked_function: blockedFunctionOf(stack),

@@ -47,7 +47,7 @@ export class Tracker {
     const threads = new Threads(trace, (thread, ts, incomplete) => this.#endings.ofThread(thread, ts, incomplete))
     const lifecycle = new Lifecycle(trace, threads)
     const sched = new Sched(trace, threads, lifecycle, options)
-    const notes = new Notes(trace, threads, sched.states)
+    const notes = new Notes(trace, threads, sched)
     const core: Core = { trace, threads, sched, slices: new Slices(trace, threads), notes }
     const families = familiesFor(options.types).map(Family => new Family(core))
     sched.consult(families)
