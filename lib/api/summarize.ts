@@ -28,9 +28,9 @@ export function trackSummary(
   settings: SettingsOf<typeof SUMMARY_OPTIONS> & { live?: LiveTrace },
 ): Tracking<Report> {
   const { warnings } = pipeline
-  const { sort = 'running', top = DEFAULT_TOP, interval, time, live } = settings
+  const { sort = 'running', top = DEFAULT_TOP, interval, time } = settings
   return pipeline.track<Report>(
-    new Summarizer({ sort, worstWaits: top, interval, time, filter: new RecordFilter(settings), warnings, live }),
+    new Summarizer({ sort, worstWaits: top, interval, time, filter: new RecordFilter(settings), warnings }),
   )
 }
 

@@ -12,7 +12,7 @@ import { isTimed } from '../model/events.js'
 import type { TraceEvent } from '../model/events.js'
 import { HeldError } from '../model/held-error.js'
 import { MAX_TIMER_MS } from '../model/limits.js'
-import type { LiveTrace, TaskIds } from '../model/live.js'
+import type { LiveTrace } from '../model/live.js'
 import type { Warning } from '../model/warnings.js'
 import { TRACEPOINT_GROUPS } from '../track/families/index.js'
 import { Output } from './output.js'
@@ -130,10 +130,6 @@ export class LiveInput implements LiveTrace {
   close(): void {
     this.#command?.kill('SIGTERM')
     this.#instance?.remove()
-  }
-
-  isOwn(task: TaskIds): boolean {
-    return this.#tasks?.isOwn(task) === true
   }
 
   observe(events: readonly TraceEvent[]): void {

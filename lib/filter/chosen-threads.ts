@@ -1,7 +1,7 @@
 // The threads whose time is explained, and what to say if none turns up.
 import type { Filters } from '../model/settings.js'
 import type { Warnings } from '../model/warnings.js'
-import type { ThreadView } from '../track/view.js'
+import type { ThreadView, TraceView } from '../track/view.js'
 import { threadFilter } from './filter.js'
 import type { ThreadTest } from './filter.js'
 import { MatchCheck } from './no-match.js'
@@ -10,13 +10,15 @@ const THREADS_SUGGESTED = 5
 
 export class ChosenThreads {
   readonly #choice: Filters
+  readonly #view: () => TraceView
   readonly #passes: ThreadTest | undefined
   readonly #matches = new MatchCheck()
   readonly #runTimes = new WeakMap<ThreadView, number>()
   #busiest: ThreadView[] = []
 
-  constructor(choice: Filters) {
+  constructor(choice: Filters, view: () => TraceView) {
     this.#choice = choice
+    this.#view = view
     this.#passes = threadFilter(choice)
     // A choice of threads gets its warning even if the trace has none.
     if (this.#passes) this.#matches.note(false)
@@ -28,7 +30,7 @@ export class ChosenThreads {
 
   /** Ask again each time, since a thread's name and process can be learnt late. */
   has(thread: ThreadView): boolean {
-    if (thread.utid === 0 || this.#passes?.(thread) === false || this.#choice.live?.isOwn(thread)) return false
+    if (thread.utid === 0 || this.#passes?.(thread) === false || this.#view().notes.isOwn(thread)) return false
     return this.#matches.note(true)
   }
 

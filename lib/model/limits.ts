@@ -87,6 +87,14 @@ export const TOTALS_LIMITS = { rows: 4096, nameBytes: 2 ** 20 }
 /** The last waits, and the last other stalls, are held back in case they turn out to lie inside a later one. */
 export const FINDING_LIMITS = { groups: 1024, heldWaits: 512, heldOthers: 64 }
 export const SNAPSHOT_LIMITS = { ringBytes: 32 * 2 ** 20, files: 100, bytes: 2 ** 30 }
+export const METRICS_LIMITS = {
+  cgroups: 200,
+  /** A cgroup without a stall for this long gives its series to a new one. */
+  quietNs: 600e9,
+  labelLength: 256,
+  connections: 64,
+  connectionMs: 5000,
+}
 export const MAX_SUMMARY_ROWS = 8192
 export const MAX_SUMMARY_NAME_BYTES = 8 * 1024 * 1024
 

@@ -10,8 +10,6 @@ export interface TaskIds {
 export interface LiveTrace {
   /** How far the analysis is behind the kernel. */
   readonly lagSeconds: number
-  /** Whether this is one of ftrace-stream's own threads. */
-  isOwn(task: TaskIds): boolean
   /** With --children: whether this is the traced command or a descendant, at `ts` or else now. */
   readonly isChild?: (task: TaskIds, ts?: number) => boolean
   /** Such as "14:03:07.123", in the local time zone. Undefined for a clock in ticks. */

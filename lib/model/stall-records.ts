@@ -31,6 +31,8 @@ export const STALL = defineRecord('stall', "A long stretch of one thread's time,
   binder_id: optional(number),
   /** It has not ended, and will be reported again. */
   ongoing: optional(boolean),
+  /** A live run found the thread blocked already, so `dur` is a lower bound. */
+  began_earlier: optional(boolean),
   queue_inferred: optional(boolean),
   /** Longest first. They add up to `dur`. */
   causes: listOf(
@@ -48,6 +50,9 @@ export const STALL = defineRecord('stall', "A long stretch of one thread's time,
   ),
   /** Longest first. They add up to `dur`. Releases before 0.3.0 wrote none. */
   reasons: optional(listOf(objectOf(REASON))),
+  /** For a live trace: the machine's name, and the time of day at `ts`. */
+  hostname: optional(text),
+  time: optional(text),
   /** The file in which `--snapshots` saves it. */
   snapshot: optional(text),
   ...INCOMPLETE,

@@ -27,12 +27,12 @@ export class Notes implements NotesView {
     this.#sched = sched
   }
 
-  get ownPid(): number | undefined {
-    return this.#own?.pid
-  }
-
   get probes(): readonly string[] {
     return this.#probes?.functions ?? []
+  }
+
+  isOwn({ pid }: { readonly pid?: number | undefined }): boolean {
+    return pid !== undefined && pid === this.#own?.pid
   }
 
   timeOf(ts: number): string | undefined {

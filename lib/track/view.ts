@@ -91,10 +91,10 @@ export interface TraceExtent {
 /** What a live run has noted from /proc. Any other trace has none of it. */
 export interface NotesView {
   readonly host: Note<'host'> | undefined
-  /** The pid of the ftrace-stream that recorded the trace. */
-  readonly ownPid: number | undefined
   /** The kernel functions that kprobes watched. If the trace has no call of one, there was none. */
   readonly probes: readonly string[]
+  /** Whether a thread or a record is of the ftrace-stream that recorded the trace. */
+  isOwn(task: { readonly pid?: number | undefined }): boolean
   /** The time of day, in ISO 8601. */
   timeOf(ts: number): string | undefined
   /** The notes that hold now, to put before a cut of the trace. */

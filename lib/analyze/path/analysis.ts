@@ -66,7 +66,7 @@ export class PathAnalysis<Item> extends HistoryKeeper implements Analysis<Item> 
     this.#settings = settings
     this.#warnings = warnings
     this.#writer = writer
-    this.#roots = new ChosenThreads(settings)
+    this.#roots = new ChosenThreads(settings, () => this.view)
   }
 
   get dueAt(): number {

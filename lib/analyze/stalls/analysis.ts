@@ -64,7 +64,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
     this.#options = options
     this.#warnings = warnings
     this.#rules = new Rules(options)
-    this.#threads = new ChosenThreads(options)
+    this.#threads = new ChosenThreads(options, () => this.view)
     const { ongoing = DEFAULT_ONGOING, minDur = DEFAULT_MIN_DUR } = options
     if (ongoing > 0) this.#hangs = new Hangs(Math.max(ongoing, minDur), thread => this.#openStalls(thread))
   }
@@ -72,6 +72,11 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
   get dueAt(): number {
     if (this.#isDue || this.history.needsPruning) return AT_ONCE
     return Math.min(this.#ended[0] ? this.#readyAt(this.#ended[0]) : NOT_DUE, this.#hangs?.dueAt ?? NOT_DUE)
+  }
+
+  /** How many stalls have lasted for `ongoing`, and not ended. */
+  get openHangs(): number {
+    return this.#hangs?.open(this.view.now).filter(stall => this.#isHang(stall)).length ?? 0
   }
 
   *advance(records: TraceRecord[]): Iterable<StallItem[]> {
@@ -295,16 +300,19 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
   }
 
   *#explainHangs(): Iterable<StallItem[]> {
-    for (const stall of this.#hangs?.takeDue(this.view.now) ?? []) {
-      if (stall.incomplete === 'lost' || !this.#isChosen(stall) || (stall.span && !this.#isWanted(stall.span))) continue
-      yield [this.#report({ ...stall, incomplete: undefined }, true)]
-    }
+    for (const stall of this.#hangs?.takeDue(this.view.now) ?? [])
+      if (this.#isHang(stall)) yield [this.#report({ ...stall, incomplete: undefined }, true)]
+  }
+
+  #isHang(stall: Stall): boolean {
+    return stall.incomplete !== 'lost' && this.#isChosen(stall) && (!stall.span || this.#isWanted(stall.span))
   }
 
   #report(stall: Stall, isOngoing: boolean): StallReport {
     return explainStall(stall, isOngoing, {
       counters: this.#counters,
       machine: this.machine,
+      notes: this.view.notes,
       detailsCauses: !this.#options.outlinesCauses,
       timeUnit: this.view.timeUnit,
     })

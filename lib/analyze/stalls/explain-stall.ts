@@ -3,6 +3,7 @@ import { MAX_VIA } from '../../model/limits.js'
 import type { Whole } from '../../model/record-spec.js'
 import type { StallRecord } from '../../model/records.js'
 import { elapsed } from '../../model/time.js'
+import type { NotesView } from '../../track/view.js'
 import { Witnesses } from '../reasons/witnesses.js'
 import type { Machine } from '../reasons/reason.js'
 import { callLabel } from '../walk/frames.js'
@@ -20,12 +21,13 @@ import type { Stall } from './rules.js'
 export interface Context extends Pick<StallReport, 'timeUnit'> {
   readonly counters: Counters
   readonly machine: Machine
+  readonly notes?: NotesView
   /** Only records show the details of causes. */
   readonly detailsCauses: boolean
 }
 
 export function explainStall(stall: Stall, isOngoing: boolean, context: Context): StallReport {
-  const { counters, machine, detailsCauses, timeUnit } = context
+  const { counters, machine, notes, detailsCauses, timeUnit } = context
   const { kind, thread, start, end, span, activity, incomplete } = stall
   const segments = segmentsOf(stall, true)
   const dur = elapsed(start, end)
@@ -48,9 +50,12 @@ export function explainStall(stall: Stall, isOngoing: boolean, context: Context)
     name,
     binder_id: call?.record.binder_id ?? span?.binder_id,
     ongoing: isOngoing || undefined,
+    began_earlier: span?.began_earlier,
     queue_inferred: inferredDur >= dur * SMALLEST_SHARE && inferredDur > 0 ? true : undefined,
     causes: causesOf(segments, counters, detailsCauses),
     reasons: reasons.map(reason => reason.record),
+    hostname: notes?.host?.hostname,
+    time: notes?.timeOf(start),
     snapshot: undefined,
     incomplete,
   }

@@ -52,6 +52,11 @@ export class Hangs {
     this.#checkedAt = now
   }
 
+  /** All the stalls that have come due and are still open. */
+  open(now: number): Stall[] {
+    return [...this.#alarms.keys()].flatMap(this.#openStalls).filter(({ start }) => start + this.#after <= now)
+  }
+
   /** For a clock that starts again. */
   reset(): void {
     this.#sweepAt = -Infinity

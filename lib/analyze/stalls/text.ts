@@ -64,6 +64,7 @@ export function notesOf({ record, isOfPhone }: StallReport, lines: readonly Caus
       ? notes.with(-1, `${notes.at(-1)}. To tell, record ${deciding.join(' and ')}`)
       : notes
   })
+  if (record.began_earlier) notes.push('it was found blocked already, so the wait began earlier')
   if (record.queue_inferred) notes.push('a move to another CPU is inferred: no event shows it')
   const saysLost = lines.some(([, phrases]) => phrases.includes('events were lost'))
   if (record.incomplete === 'lost' && !saysLost) notes.push('events were lost meanwhile, so it may have been shorter')

@@ -2,7 +2,6 @@
 import type { RecordFilter } from '../../filter/filter.js'
 import type { TimeUnit } from '../../model/events.js'
 import { MAX_DISORDER_NS, MAX_SUMMARY_NAME_BYTES, MAX_SUMMARY_ROWS } from '../../model/limits.js'
-import type { LiveTrace } from '../../model/live.js'
 import { isClockSyncRecord } from '../../model/records.js'
 import type { IrqRecord, SchedSliceRecord, ThreadStateRecord, TraceRecord } from '../../model/records.js'
 import { elapsed, later } from '../../model/time.js'
@@ -27,7 +26,6 @@ export interface SummarizerOptions {
   readonly time: readonly [number, number] | undefined
   /** The filters are applied here and not earlier, because names, loss and the trace's extent need every record. */
   readonly filter?: RecordFilter
-  readonly live?: LiveTrace
   readonly warnings: Warnings
   readonly limits?: Partial<SummaryLimits>
 }
@@ -159,7 +157,7 @@ export class Summarizer implements Analysis<Report> {
   }
 
   #startSummary(from: number, to: number): Summary {
-    const { sort, worstWaits, limits, live } = this.#options
+    const { sort, worstWaits, limits } = this.#options
     return new Summary({
       sort,
       worstWaits,
@@ -168,7 +166,7 @@ export class Summarizer implements Analysis<Report> {
       owners: this.#owners,
       idleWaits: this.#idleWaits,
       waitReasons: () => this.#waitReasons,
-      live,
+      isOwn: record => this.#view?.notes.isOwn(record) === true,
     })
   }
 

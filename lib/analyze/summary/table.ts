@@ -1,6 +1,6 @@
 // The contract of one table of the summary. Each is a file in tables/, and a line in tables/index.ts.
-import type { LiveTrace } from '../../model/live.js'
 import type { RecordType, TraceRecord } from '../../model/records.js'
+import type { NotesView } from '../../track/view.js'
 import type { IdleWaits } from '../idle-waits.js'
 import type { Owners } from './owners.js'
 import type { Page } from './page.js'
@@ -25,7 +25,7 @@ export interface TableContext {
   readonly idleWaits: IdleWaits
   /** Undefined for saved records, which hold no evidence. */
   readonly waitReasons: () => WaitReasons | undefined
-  readonly live: LiveTrace | undefined
+  readonly isOwn: NotesView['isOwn']
 }
 
 /** Adds up one report's records. `Part` is what it adds to the JSON. */

@@ -8,13 +8,13 @@ import { Tallies } from '../tallies.js'
 
 export const worstBlockedWaits = defineTable({
   reads: ['thread_state'],
-  count({ worstWaits, idleWaits, live }) {
+  count({ worstWaits, idleWaits, isOwn }) {
     // A display thread blocks in the same place at each frame, and would fill the table.
     const waits = new Longest<ThreadStateRecord>(worstWaits, wait => `${wait.utid} ${wait.blocked_function}`)
     return {
       add(record) {
         idleWaits.learnFrom(record)
-        if (record.state_class === 'blocked' && !idleWaits.isIdle(record) && !live?.isOwn(record)) waits.add(record)
+        if (record.state_class === 'blocked' && !idleWaits.isIdle(record) && !isOwn(record)) waits.add(record)
       },
       // Other threads' waits still show which kinds of thread idle in D.
       addUnchosen: record => idleWaits.learnFrom(record),

@@ -57,7 +57,7 @@ export const histogram = defineTable({
 
 export const worstWaits = defineTable({
   reads: ['thread_state', 'sched_slice'],
-  count({ worstWaits, live, waitReasons }) {
+  count({ worstWaits, isOwn, waitReasons }) {
     const reasons = new WeakMap<ThreadStateRecord, StallReasonRecord | undefined>()
     const waits = new Longest<ThreadStateRecord>(worstWaits)
     let isHarmonyOs = false
@@ -67,12 +67,7 @@ export const worstWaits = defineTable({
     return {
       add(record) {
         noteSystem(record)
-        if (
-          record.type === 'thread_state' &&
-          record.state_class === 'runnable' &&
-          !live?.isOwn(record) &&
-          waits.add(record)
-        )
+        if (record.type === 'thread_state' && record.state_class === 'runnable' && !isOwn(record) && waits.add(record))
           reasons.set(record, waitReasons()?.firstReasonOf(record))
       },
       addUnchosen: noteSystem,
