@@ -30,7 +30,7 @@ export type ThreadView = Readonly<
  * `thread` has been on the CPU from `since`, at priority `prio`. Before the CPU's first switch and after a hole it is
  * undefined, and `presumedThread` may be the one that other events have shown there from `since`.
  */
-export type CpuView = Readonly<Pick<Cpu, 'id' | 'since' | 'prio'>> & {
+export type CpuView = Readonly<Pick<Cpu, 'id' | 'since' | 'prio' | 'lastEvent'>> & {
   readonly thread: ThreadView | undefined
   readonly presumedThread: ThreadView | undefined
   /** The interrupt handlers that it is in, outermost first. */

@@ -11,7 +11,7 @@ import { AT_ONCE, NOT_DUE } from '../analysis.js'
 import { IdleWaits } from '../idle-waits.js'
 import { ChosenThreads } from '../../filter/chosen-threads.js'
 import { isWait, pendingWake } from '../walk/facts.js'
-import { SIGNAL_DELAY } from '../walk/kills.js'
+import { signalDueBy } from '../walk/kills.js'
 import { Counters } from './counters.js'
 import { EvidenceKeeper } from './evidence-keeper.js'
 import { explainStall, pathOf } from './explain-stall.js'
@@ -50,6 +50,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
   readonly #closing = new Map<TraceRecord, Stall>()
   /** Explained after the event, when all that it closes is in the history. */
   #ended: Stall[] = []
+  readonly #wakers = new WeakMap<ThreadStateRecord, ThreadView>()
   #isDue: boolean = false
   /** Until there is a stall, the longest stretch that was too short for one. */
   #longest: StallReport | undefined
@@ -116,6 +117,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
       const stall = this.#stallOfSpan(thread, record, end)
       if (this.#isWorthExplaining(stall)) {
         this.#closing.set(record, stall)
+        if (waker && isWait(record)) this.#wakers.set(record, waker)
         this.#isDue = true
       }
     }
@@ -159,8 +161,8 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
 
   /** A signal is logged after the wake that it makes. So a wait that a thread has ended is explained a moment later. */
   #readyAt({ span, end, history }: Stall): number {
-    const mayBeKill = span?.waker_tid !== undefined && isWait(span) && history === this.history && !this.#hasInputEnded
-    return mayBeKill ? (span.waking_ts ?? end) + SIGNAL_DELAY : AT_ONCE
+    const waker = span && history === this.history && !this.#hasInputEnded ? this.#wakers.get(span) : undefined
+    return waker ? signalDueBy(this.view, waker, span!.waking_ts ?? end) : AT_ONCE
   }
 
   /** Returns the `lost` records, which are passed on. */

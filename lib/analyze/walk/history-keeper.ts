@@ -17,7 +17,8 @@ export abstract class HistoryKeeper implements TrackListener {
     this.view = view
     this.history = new History(view, this.#limits)
     view.listenTo({
-      signal_generate: ({ ts, args }, _cpu, sender) => sender && this.history.kills.add(ts, sender, args.sig, args.pid),
+      signal_generate: ({ ts, args }, cpu, sender) =>
+        sender && this.history.kills.add(ts, cpu, sender, args.sig, args.pid),
     })
     return this
   }
