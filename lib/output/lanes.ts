@@ -1,6 +1,13 @@
 // Where each record is drawn, and under what name. The page and the trace-event export both follow this.
 import { isClockSyncRecord } from '../model/records.js'
-import type { BinderRecord, CounterRecord, SliceRecord, ThreadKeys, TraceRecord } from '../model/records.js'
+import type {
+  BinderRecord,
+  CounterRecord,
+  RecordOfType,
+  SliceRecord,
+  ThreadKeys,
+  TraceRecord,
+} from '../model/records.js'
 import { elapsed } from '../model/time.js'
 import { BYTES, scaled, threadLabel } from './text.js'
 
@@ -23,6 +30,9 @@ export const THREAD_LANES = [
   'other',
 ] as const
 
+export const FRAMES_LANE = 'frames'
+export const STARTUPS_LANE = 'start-ups'
+
 export type CpuLane = (typeof CPU_LANES)[number]
 export type ThreadLane = (typeof THREAD_LANES)[number]
 
@@ -31,7 +41,7 @@ export type Place =
   | { owner: 'thread'; thread: ThreadKeys; lane: ThreadLane }
   /** The process of `thread`. */
   | { owner: 'process'; thread: ThreadKeys; lane: string }
-  /** A counter marker names its process by pid alone. */
+  /** A counter marker, or a frame of FrameTimeline, names its process by pid alone. */
   | { owner: 'pid'; pid: number; lane: string }
   | { owner: 'system'; group: 'Power and clocks' | 'Disks'; lane: string }
 
@@ -68,6 +78,10 @@ export function marksOf(record: TraceRecord): Mark[] {
       const name = record.bytes > 0 ? `${record.rwbs} ${scaled(record.bytes, BYTES)}` : record.rwbs
       return [mark(record, { owner: 'system', group: 'Disks', lane: `disk ${record.device}` }, name, true)]
     }
+    case 'frame':
+      return appMarks(record, FRAMES_LANE, record.late ? 'late frame' : 'frame')
+    case 'startup':
+      return appMarks(record, STARTUPS_LANE, record.category ? `${record.category} start` : 'start-up')
     case 'counter':
       return [mark(record, counterPlace(record), record.name)]
     default:
@@ -81,6 +95,14 @@ function mark(span: { ts: number; dur?: number }, place: Place, name: string, ma
 
 function onThread(thread: ThreadKeys, lane: ThreadLane): Place {
   return { owner: 'thread', thread, lane }
+}
+
+/** Frames overlap, since one begins before the last is shown. A frame that names no process is not drawn. */
+function appMarks(record: RecordOfType<'frame' | 'startup'>, lane: string, name: string): Mark[] {
+  const { utid, tid, pid } = record
+  if (utid !== undefined && tid !== undefined)
+    return [mark(record, { owner: 'process', thread: { ...record, utid, tid }, lane }, name, true)]
+  return pid === undefined ? [] : [mark(record, { owner: 'pid', pid, lane }, name, true)]
 }
 
 function sliceMark(slice: SliceRecord): Mark {

@@ -1,5 +1,5 @@
-import type { CauseKind, TraceRecord } from '../model/records.js'
-import type { PathSegment } from '../output/page/data.js'
+import type { TraceRecord } from '../model/records.js'
+import type { PageData } from '../output/page/data.js'
 
 /** A fill that reads on light and on dark paper. */
 export interface Color {
@@ -31,6 +31,9 @@ const SLEEPING = color('#8a94a3', 0.2)
 const NOTHING = color('#8a94a3', 0)
 const INTERRUPT = color('#9a6dd7')
 const SOFT_INTERRUPT = color('#c7a8ee')
+const NOT_KNOWN = color('#b9bec6')
+const FRAME_ON_TIME = color('#8fcf9f')
+export const LATE_FRAME: Color = color('#d92d35')
 export const LOST: Color = color('#e5484d', 0.3)
 /** Marks the stand-in for a span, which is only ever outlined. */
 export const MOMENT: Color = color('#8a94a3', 0)
@@ -44,14 +47,6 @@ export const LEGEND: readonly (readonly [string, Color])[] = [
   ['Blocked on I/O', BLOCKED_ON_IO],
   ['Interrupt', INTERRUPT],
 ]
-
-export const CAUSE_COLORS: Readonly<Record<CauseKind, Color>> = {
-  running: RUNNING,
-  waiting: color('#6f7d93'),
-  idle: RUNNABLE,
-  waking: INTERRUPT,
-  unknown: color('#b9bec6'),
-}
 
 // No green, and no strong red or orange: those mean states.
 const NAME_COLORS: readonly Color[] =
@@ -76,10 +71,26 @@ function threadColor(utid: number): Color {
   return NAME_COLORS[utid % NAME_COLORS.length]!
 }
 
-/** A thread that ran has the colour that it has on a CPU. */
-export function segmentColor({ cause, chain }: PathSegment): Color {
-  const charged = chain.at(-1)
-  return cause === 'running' && charged !== undefined ? threadColor(charged) : CAUSE_COLORS[cause]
+/** The reasons' names and colours, which the command hands to the page. */
+export class Reasons {
+  readonly #styles: Map<string | undefined, { label: string; color: Color }>
+
+  constructor(styles: PageData['reasons']) {
+    this.#styles = new Map(
+      Object.entries(styles).map(([name, style]) => [name, { ...style, color: color(style.color) }]),
+    )
+  }
+
+  /** "CPU quota, /pod" */
+  text({ reason, resource }: { reason: string; resource?: string | undefined }): string {
+    return [this.#styles.get(reason)?.label ?? reason, resource].filter(Boolean).join(', ')
+  }
+
+  /** With `utid`, time in which that thread simply had a CPU gets the colour that the thread has there. */
+  color(reason: string | undefined, utid?: number): Color {
+    if (utid !== undefined && (reason === 'work' || reason === 'competition')) return threadColor(utid)
+    return this.#styles.get(reason)?.color ?? NOT_KNOWN
+  }
 }
 
 export function colorOf(record: TraceRecord, name: string): Color {
@@ -93,6 +104,8 @@ export function colorOf(record: TraceRecord, name: string): Color {
       return record.tid === 0 ? NOTHING : threadColor(record.utid)
     case 'irq':
       return record.category === 'softirq' ? SOFT_INTERRUPT : INTERRUPT
+    case 'frame':
+      return record.late === undefined ? NOT_KNOWN : record.late ? LATE_FRAME : FRAME_ON_TIME
     case 'lost':
       return LOST
     case 'counter':

@@ -1,6 +1,7 @@
 // A span in words, for its tooltip, and its record in full, for the panel under the lanes.
-import type { TraceRecord } from '../model/records.js'
+import { counted } from '../model/warnings.js'
 import { isTimeKey } from '../output/page/data.js'
+import type { PageRecord } from '../output/page/data.js'
 import { frequency, printable, threadLabel } from '../output/text.js'
 import type { Clock } from './clock.js'
 import { capitalized, element } from './dom.js'
@@ -51,7 +52,7 @@ export function tooltipOf(trace: Trace, hit: Hit, clock: Clock): Node[] {
   ]
 }
 
-function factsOf(record: TraceRecord, clock: Clock): (string | false | undefined)[] {
+function factsOf(record: PageRecord, clock: Clock): (string | false | undefined)[] {
   const bound = 'incomplete' in record && INCOMPLETE_TEXT[record.incomplete ?? '']
   switch (record.type) {
     case 'thread_state': {
@@ -89,6 +90,20 @@ function factsOf(record: TraceRecord, clock: Clock): (string | false | undefined
         record.errno !== undefined && `Failed: errno ${record.errno}`,
         bound,
       ]
+    case 'frame':
+      return [
+        record.late === undefined && 'The trace does not show whether it was late',
+        Boolean(record.late_by) && `Late by ${counted(record.late_by!, 'refresh', 'refreshes')}`,
+        record.budget !== undefined && `It was allowed ${clock.duration(record.budget)}`,
+        record.refresh_assumed && 'The refresh rate is not in the trace, and 60 Hz is assumed',
+        !record.drawn && 'It drew nothing',
+        record.jank_type && record.jank_type !== 'None' && `FrameTimeline: ${record.jank_type}`,
+        bound,
+      ]
+    case 'startup':
+      return [record.name, bound]
+    case 'throttled':
+      return ['It was ready to run, and this limit held it back']
     case 'lost':
       return [record.count === undefined ? record.reason : `${record.reason}: ${record.count} events`]
     default:
@@ -97,7 +112,7 @@ function factsOf(record: TraceRecord, clock: Clock): (string | false | undefined
 }
 
 /** Every key of the record, with times in seconds. A time's tooltip has the number that the NDJSON has. */
-export function recordList(record: TraceRecord, clock: Clock): HTMLElement {
+export function recordList(record: PageRecord, clock: Clock): HTMLElement {
   const rows = Object.entries(record).map(([key, value]: [string, unknown]) => {
     const lines: unknown[] = Array.isArray(value) ? value : [value]
     const cell = element('dd', '')

@@ -1,6 +1,8 @@
 // The panel under the lanes: the chosen span with its links and its record, or else what ran in the marked range.
+import { counted } from '../model/warnings.js'
+import type { PageStall } from '../output/page/data.js'
 import { lengthOf, recordList, titleOf } from './describe.js'
-import { button, byId, counted, element } from './dom.js'
+import { button, byId, element } from './dom.js'
 import { isMoment } from './hits.js'
 import type { Hit } from './hits.js'
 import type { Link } from './links.js'
@@ -34,6 +36,7 @@ function spanParts(view: View, hit: Hit): Node[] {
   const { span, owner } = hit
   const { links, clock } = view
   const zoomText = span.end > span.start ? `Zoom to it (${lengthOf(span, clock)})` : 'Zoom to it'
+  const stall = stallOf(view, hit)
   const linkList = element('ul', 'links', ...links.slice(0, LINKS_SHOWN).map(link => linkItem(view, link)))
   if (links.length > LINKS_SHOWN) {
     const showRest = (): void => more.replaceWith(...links.slice(LINKS_SHOWN).map(link => linkItem(view, link)))
@@ -48,9 +51,19 @@ function spanParts(view: View, hit: Hit): Node[] {
       `at ${clock.text(span.start)}${span.record && !isMoment(span) ? `, on ${owner.name}` : ''}`,
     ),
     button('link', () => view.zoomToChosen(), zoomText),
+    ...(stall >= 0 ? [button('link', () => view.chooseStall(stall), 'Show why')] : []),
     linkList,
     ...(span.record ? [recordList(span.record, clock)] : []),
   ]
+}
+
+/** The index of the listed stall that the span is, unless that is chosen already. Otherwise -1. */
+function stallOf({ data, lanes }: View, { span: { record, start, end } }: Hit): number {
+  const utid = record && 'utid' in record ? record.utid : undefined
+  // A stall can begin a little before its span, as a wait for a CPU does at its waking.
+  const isSame = ({ ts, dur, threads }: PageStall): boolean =>
+    threads[0]!.utid === utid && Math.min(end, ts + dur) - Math.max(start, ts) > 0.8 * Math.max(dur, end - start)
+  return data.stalls.findIndex(stall => isSame(stall) && stall !== lanes.focus?.stall)
 }
 
 function linkItem(view: View, { text, target }: Link): Node {

@@ -22,10 +22,6 @@ export function button(className: string, onClick: () => void, ...children: (Nod
   return made
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`
-}
-
 /** An empty element that is only there to be seen, such as a swatch of colour. */
 export function styled(className: string, style: Partial<CSSStyleDeclaration>): HTMLElement {
   const made = element('span', className)
@@ -39,6 +35,6 @@ export function capitalized(text: string): string {
 
 /** "holder (309) ran" gives "holder" and " (309) ran". A text that names no thread is all in the first part. */
 export function splitAtId(text: string): [name: string, rest: string] {
-  const rest = / \(\d+\)[a-z ]*$/.exec(text)?.[0] ?? ''
+  const rest = / \(\d+\)[a-zA-Z ]*$/.exec(text)?.[0] ?? ''
   return [text.slice(0, text.length - rest.length), rest]
 }

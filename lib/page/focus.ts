@@ -1,9 +1,9 @@
 // A chosen stall: the lanes that are pinned above the rest, the stretches that are lit, and the wakes between them.
 import type { PageStall, PathSegment } from '../output/page/data.js'
 import { threadLabel } from '../output/text.js'
-import { CAUSE_COLORS, segmentColor } from './colors.js'
-import { firstReaching } from './rows.js'
-import type { Span } from './rows.js'
+import { capitalized } from './dom.js'
+import { firstReaching, hasSpanIn } from './rows.js'
+import type { Row, Span } from './rows.js'
 import { laneOf } from './trace.js'
 import type { Group, Owner, Trace } from './trace.js'
 import { wakeOf } from './wakes.js'
@@ -30,19 +30,16 @@ export function focusOn(trace: Trace, stall: PageStall): Focus {
   const ownerOf = ownerFinder(trace, stall)
   const names = new Map(stall.threads.map(({ utid, tid, comm }) => [ownerOf(utid), threadLabel(comm, tid)]))
   const lit = new Map<Owner, Span[]>()
-  const charged = new Map<Owner, number>()
   const path: Span[] = []
   for (const segment of stall.path) {
-    const { ts, dur, cause, chain } = segment
+    const { ts, dur, reason, chain } = segment
     const utid = chain.at(-1) ?? stall.threads[0]!.utid
     const thread = ownerOf(utid)
-    const name = nameOf(segment, names.get(thread) ?? thread.name)
-    const span = { start: ts, end: ts + dur, name, color: segmentColor(segment) }
+    const name = nameOf(segment, names.get(thread) ?? thread.name, trace)
+    const span = { start: ts, end: ts + dur, name, color: trace.reasons.color(reason, utid) }
     extend(path, { ...span, charged: thread })
-    if (!hasStates(trace, utid)) extend(thread.lanes[0]!.rows[0]!, { ...span, color: CAUSE_COLORS[cause] })
-    const cpu = segment.cpu === undefined || cause === 'waiting' ? undefined : trace.cpus.get(segment.cpu)
-    // An idle CPU and unknown time are nobody's fault.
-    if (cause !== 'idle' && cause !== 'unknown') charged.set(thread, (charged.get(thread) ?? 0) + dur)
+    if (!hasStates(trace, utid)) extend(thread.lanes[0]!.rows[0]!, { ...span })
+    const cpu = segment.cpu === undefined ? undefined : trace.cpus.get(segment.cpu)
     for (const owner of cpu ? [thread, cpu] : [thread]) {
       if (!lit.has(owner)) lit.set(owner, [])
       extend(lit.get(owner)!, { ...span, name: '' })
@@ -51,9 +48,15 @@ export function focusOn(trace: Trace, stall: PageStall): Focus {
 
   const utids = chooseThreads(stall)
   const threads = utids.map(ownerOf)
-  const roles = new Map(threads.map((owner, at) => [owner, roleOf(at === 0, (charged.get(owner) ?? 0) / stall.dur)]))
+  const roles = new Map(utids.map(utid => [ownerOf(utid), roleOf(stall, utid)]))
   const pathOwner = { name: 'Time went to', lanes: [{ name: PATH_LANE, rows: [path] }], ...NO_RUNS }
-  const group = { id: FOCUS_ID, name: 'This stall', owners: [pathOwner, ...threads], ...NO_RUNS }
+  const group = {
+    id: FOCUS_ID,
+    name: 'This stall',
+    owners: [pathOwner, ...appLanes(trace, stall, threads[0]!), ...threads],
+    lateFrames: [],
+    ...NO_RUNS,
+  }
   const pinned = new Map(utids.map(utid => [utid, ownerOf(utid)]))
   return { stall, group, lit, roles, names, wakes: threads.flatMap(owner => wakesOnPath(trace, stall, owner, pinned)) }
 }
@@ -78,16 +81,24 @@ function ownerFinder(trace: Trace, stall: PageStall): (utid: number) => Owner {
   }
 }
 
-function roleOf(isVictim: boolean, share: number): string {
-  return isVictim ? 'stalled' : share >= 0.005 ? `${Math.round(100 * share)}%` : 'via'
+/** Unknown time is nobody's fault. */
+function roleOf({ threads, parts, dur }: PageStall, utid: number): string {
+  if (utid === threads[0]!.utid) return 'stalled'
+  const charged = parts.filter(part => part.utid === utid && part.reason !== 'unknown')
+  return charged.length > 0 ? `${Math.round((100 * charged.reduce((sum, part) => sum + part.dur, 0)) / dur)}%` : 'via'
 }
 
-function nameOf({ cause, cpu }: PathSegment, thread: string): string {
-  if (cause === 'running') return `${thread} ran`
-  if (cause === 'waiting') return `${thread} waited`
-  if (cause === 'waking') return `${thread} was being woken`
-  if (cause === 'idle') return `${cpu === undefined ? 'its CPU' : `CPU ${cpu}`} idled`
-  return 'not known'
+function nameOf(segment: PathSegment, thread: string, { reasons }: Trace): string {
+  if (segment.reason === 'work') return `${thread} ran`
+  if (segment.reason === 'competition') return `${thread} had the CPU`
+  return `${capitalized(reasons.text(segment))}: ${thread}`
+}
+
+/** The frames and start-ups of the stalled thread's app, where they touch the stall. */
+function appLanes(trace: Trace, { ts, dur }: PageStall, stalled: Owner): Owner[] {
+  const app = trace.groups.find(({ owners }) => owners.includes(stalled))
+  const touches = (row: Row): boolean => hasSpanIn(row, [ts, ts + dur])
+  return app?.owners.filter(({ isOfApp, lanes }) => isOfApp && lanes[0]!.rows.some(touches)) ?? []
 }
 
 function extend(spans: Span[], span: Span): void {

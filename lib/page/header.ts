@@ -1,7 +1,8 @@
 // What is said about the whole page: its title and facts, its warnings, and the legend.
+import { counted } from '../model/warnings.js'
 import { printable } from '../output/text.js'
-import { LEGEND } from './colors.js'
-import { byId, capitalized, counted, element, styled } from './dom.js'
+import { LATE_FRAME, LEGEND } from './colors.js'
+import { byId, capitalized, element, styled } from './dom.js'
 import type { View } from './view.js'
 
 export function showHeader(view: View): void {
@@ -31,8 +32,14 @@ export function showNotices({ data }: View, aboutLink: readonly string[]): void 
   byId('notices').replaceChildren(...notices.map(text => element('li', '', sentence(text))))
 }
 
-export function showLegend({ data }: View): void {
-  const entries = LEGEND.map(([name, { css }]): [Node, string] => [styled('swatch', { background: css }), name])
+export function showLegend({ data, trace }: View): void {
+  const colors = new Map(LEGEND)
+  for (const record of trace.records) {
+    if (record.type === 'frame' && record.late) colors.set('Late frame', LATE_FRAME)
+    else if (record.type === 'throttled')
+      colors.set(capitalized(trace.reasons.text({ reason: record.reason })), trace.reasons.color(record.reason))
+  }
+  const entries = [...colors].map(([name, { css }]): [Node, string] => [styled('swatch', { background: css }), name])
   entries.push([styled('swatch hatched', {}), 'Events lost'])
   if (data.stalls.length > 0) entries.push([styled('swatch path', {}), "The stall's path"])
   byId('legend').replaceChildren(...entries.map(entry => element('li', '', ...entry)))

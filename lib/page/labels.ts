@@ -81,7 +81,8 @@ export class Labels {
 
   #busyNote(busy: number, text?: string | false): HTMLElement {
     const note = element('small', '', text || (busy > 0 ? this.#view.clock.duration(busy) : ''))
-    note.title = `How long it ran ${this.#view.lanes.focus ? 'during the stall' : 'in all'}`
+    const { trace, lanes } = this.#view
+    note.title = `How long it ${trace.showsRuns ? 'ran' : 'was in slices'} ${lanes.focus ? 'during the stall' : 'in all'}`
     return note
   }
 }

@@ -1,9 +1,10 @@
 // Which lanes are shown, and how far down.
+import { FRAMES_LANE } from '../output/lanes.js'
 import { FOCUS_ID, PATH_LANE } from './focus.js'
 import type { Focus } from './focus.js'
 import { isMoment } from './hits.js'
 import type { Hit } from './hits.js'
-import { firstReaching } from './rows.js'
+import { firstReaching, hasSpanIn } from './rows.js'
 import type { Row } from './rows.js'
 import { CPUS_ID } from './trace.js'
 import type { Group, Lane, Owner, Trace } from './trace.js'
@@ -32,6 +33,7 @@ const LANES_OPEN_AT_FIRST = 80
 
 function rowHeightOf(lane: Lane, isFirst: boolean, group: Group): number {
   if (lane.name === PATH_LANE && group.id === FOCUS_ID) return 24
+  if (lane.name === FRAMES_LANE) return 15
   if (lane.values) return isFirst ? 22 : 15
   if (isFirst) return group.id === FOCUS_ID ? 22 : 18
   return lane.name === 'interrupts' || lane.name === 'instants' ? 14 : 16
@@ -135,8 +137,6 @@ export class Layout {
 
 /** Pinned lanes leave out the rows that are empty during the stall, so that more of its threads fit. */
 function rowsDuring(lane: Lane, { stall }: Focus): Lane {
-  const deepest = lane.rows.findLastIndex(
-    row => (row[firstReaching(row, stall.ts)]?.start ?? Infinity) <= stall.ts + stall.dur,
-  )
+  const deepest = lane.rows.findLastIndex(row => hasSpanIn(row, [stall.ts, stall.ts + stall.dur]))
   return { ...lane, rows: lane.rows.slice(0, deepest + 1) }
 }

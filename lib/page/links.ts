@@ -1,5 +1,5 @@
 // Where a span leads: who woke it and whom it woke, its binder call, its syscall and its block request.
-import type { BinderRecord, ThreadStateRecord } from '../model/records.js'
+import type { BinderRecord, RecordOfType, ThreadStateRecord } from '../model/records.js'
 import { threadLabel } from '../output/text.js'
 import { isMoment, isServerEnd, momentOn } from './hits.js'
 import type { Hit } from './hits.js'
@@ -34,6 +34,9 @@ function findLinks(trace: Trace, hit: Hit): (Link | undefined)[] {
       return [binderLink(trace, hit, record)]
     case 'io':
       return waitsFor(trace, span, record.io_id)
+    case 'frame':
+    case 'startup':
+      return [appThreadLink(trace, span, record)]
     case 'sched_slice': {
       const thread = trace.threads.get(record.utid)
       const run = runAt(thread, span.start)
@@ -49,6 +52,20 @@ function findLinks(trace: Trace, hit: Hit): (Link | undefined)[] {
     default:
       return []
   }
+}
+
+/** A frame leads to its callback, and a start-up to the state in which it found the main thread. */
+function appThreadLink(
+  trace: Trace,
+  { start, end }: Span,
+  { utid, name }: RecordOfType<'frame' | 'startup'>,
+): Link | undefined {
+  const owner = utid === undefined ? undefined : trace.threads.get(utid)
+  const during = (lane: string): Span[] =>
+    laneOf(owner, lane)?.rows.flatMap(row => row.slice(firstReaching(row, start), firstReaching(row, end) + 1)) ?? []
+  const callback = during('markers').find(slice => slice.name === name && slice.start >= start && slice.start <= end)
+  const span = callback ?? during('states').find(state => state.start <= end)
+  return span && { text: `on ${owner!.name}`, target: { owner: owner!, span } }
 }
 
 function segmentLink({ start, end, charged }: Span): Link | undefined {

@@ -1,5 +1,5 @@
 // Draws the lanes that are in view.
-import { COUNTER } from './colors.js'
+import { COUNTER, LATE_FRAME } from './colors.js'
 import { counterText } from './describe.js'
 import { FOCUS_ID } from './focus.js'
 import type { Heading, LaneBand } from './layout.js'
@@ -41,15 +41,19 @@ export class LanePainter {
     }
   }
 
-  #paintHeading({ theme, scrollTop, range, trace }: Scene, { group, start, end, isOpen }: Heading): void {
+  #paintHeading({ theme, scrollTop, range, trace, x }: Scene, { group, start, end, isOpen }: Heading): void {
     const surface = this.#surface
     surface.fill(group.id === FOCUS_ID ? theme.tint : theme.panel, 0, start - scrollTop, surface.width, end - start)
     surface.fill(theme.line, 0, start - scrollTop, surface.width, 1)
     if (isOpen) return
-    // A folded group shows when it ran. Full height is one CPU for a process, and all of them for the CPUs.
+    // A folded group shows when it ran, and its late frames. Full height is one CPU for a process, and all of them for the CPUs.
     const full = group.id === CPUS_ID ? trace.cpus.size : 1
     const heights = loadOf(group.runs, range, surface.width).map(load => Math.min(1, load / full) * (end - start - 6))
     surface.bars(COUNTER.css, heights, 0, end - scrollTop - 2)
+    for (const frame of group.lateFrames) {
+      const [left, right] = [Math.max(-2, x(frame.start)), Math.min(surface.width, x(frame.end))]
+      if (right >= left) surface.fill(LATE_FRAME.css, left, start - scrollTop + 2, Math.max(2, right - left), 4)
+    }
   }
 
   #paintLane(scene: Scene, band: LaneBand): void {
@@ -158,6 +162,7 @@ function labelStart({ focus, x }: Scene, left: number, right: number): number {
 
 /** The first that fits is written. The last is cut short if need be. */
 function labelsOf({ name, record }: Span, isPinned: boolean): string[] {
+  if (record?.type === 'frame') return record.late ? [name, 'late', ''] : [name, '']
   if (record?.type !== 'thread_state') return [name]
   const { state_class: stateClass, cpu, blocked_function: blockedIn } = record
   // Most threads sleep most of the time, and saying so everywhere would drown the rest.

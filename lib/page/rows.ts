@@ -1,5 +1,5 @@
 // Rows of spans in time order, and how a row becomes one line of pixels.
-import type { TraceRecord } from '../model/records.js'
+import type { PageRecord } from '../output/page/data.js'
 import type { Color } from './colors.js'
 import type { Owner } from './trace.js'
 
@@ -9,7 +9,7 @@ export interface Span {
   name: string
   color: Color
   /** A segment of a stall's path has none. */
-  record?: TraceRecord
+  record?: PageRecord
   /** For a segment of a stall's path, the thread that it is charged to. */
   charged?: Owner
 }
@@ -50,6 +50,11 @@ export function firstReaching(row: readonly { end: number }[], time: number): nu
     else high = middle
   }
   return low
+}
+
+/** Whether a span of the row is under way at some time strictly inside the range. */
+export function hasSpanIn(row: Row, [start, end]: TimeRange): boolean {
+  return (row[firstReaching(row, start + 1)]?.start ?? Infinity) < end
 }
 
 /** The span at `time`. A span that is narrower than twice `slack` wins if it is within `slack`, or it could not be hit. */

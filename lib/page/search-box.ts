@@ -1,5 +1,6 @@
 // The search box, and the count of matches beside it.
-import { byId, counted } from './dom.js'
+import { counted } from '../model/warnings.js'
+import { byId } from './dom.js'
 import type { View } from './view.js'
 
 export function showSearchBox(view: View): void {

@@ -1,7 +1,6 @@
 // The side list of stalls.
 import type { PageStall } from '../output/page/data.js'
 import { printable, threadLabel } from '../output/text.js'
-import { segmentColor } from './colors.js'
 import { button, byId, element, styled } from './dom.js'
 import type { View } from './view.js'
 
@@ -43,33 +42,29 @@ function setOpen(isOpen: boolean): void {
 }
 
 function stallParts(view: View, stall: PageStall, longest: number): Node[] {
-  const causes = stall.causes.map(({ dur, text, hops }) =>
+  const causes = stall.causes.map(({ dur, reason, utid, text, hops }) =>
     element(
       'span',
       'cause',
       element('b', '', `${Math.round((100 * dur) / stall.dur)}%`),
-      element('span', '', text),
+      element('span', '', styled('swatch', { background: view.trace.reasons.color(reason, utid).css }), text),
       ...hops.map(hop => element('small', 'hop', hop)),
     ),
   )
   return [
     element('b', '', stall.headline),
-    element('span', 'length', bar(stall, longest), element('small', '', `at ${view.clock.text(stall.ts)}`)),
+    element('span', 'length', bar(view, stall, longest), element('small', '', `at ${view.clock.text(stall.ts)}`)),
     ...causes,
     ...[...stall.notes, ...laterNames(view, stall)].map(note => element('small', 'note', note)),
   ]
 }
 
-/** As long as the stall's sure length, in the colours of its path. */
-function bar({ path, dur, sureDur }: PageStall, longest: number): Node {
+/** As long as the stall's sure length, in the colours of its reasons. */
+function bar({ trace }: View, { parts, dur, sureDur }: PageStall, longest: number): Node {
   const shares = styled('shares', { width: `${Math.max(3, (100 * sureDur) / longest)}%` })
-  const sums = new Map<string, number>()
-  for (const segment of path) {
-    const { css } = segmentColor(segment)
-    if (segment.cause !== 'unknown' || sureDur === dur) sums.set(css, segment.dur + (sums.get(css) ?? 0))
-  }
-  for (const [background, sum] of [...sums].sort((a, b) => b[1] - a[1])) {
-    if (sum >= sureDur / 100) shares.append(styled('', { flex: `${sum} 0 0`, background }))
+  for (const part of parts) {
+    const background = trace.reasons.color(part.reason, part.utid).css
+    if (part.reason !== 'unknown' || sureDur === dur) shares.append(styled('', { flex: `${part.dur} 0 0`, background }))
   }
   return element('span', '', shares)
 }

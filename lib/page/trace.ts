@@ -3,9 +3,9 @@ import type { ProcessRecord, ThreadKeys, TraceRecord } from '../model/records.js
 import { CPU_LANES, marksOf, THREAD_LANES } from '../output/lanes.js'
 import type { Place } from '../output/lanes.js'
 import { unpackRecords } from '../output/page/data.js'
-import type { PageData } from '../output/page/data.js'
+import type { PageData, PageRecord, ThrottledRecord } from '../output/page/data.js'
 import { threadLabel } from '../output/text.js'
-import { colorOf } from './colors.js'
+import { colorOf, Reasons } from './colors.js'
 import type { Hit } from './hits.js'
 import { isLost, packRows } from './rows.js'
 import type { Row, Span, TimeRange } from './rows.js'
@@ -24,6 +24,8 @@ export interface Owner {
   /** What a thread was called before its last name. */
   otherNames?: string[]
   cpu?: number
+  /** Whether it holds an app's frames or start-ups. Those lead their process. */
+  isOfApp?: boolean
   lanes: Lane[]
   /** When it ran, or for a thread without states, its outermost slices. */
   runs: Span[]
@@ -36,6 +38,7 @@ export interface Group {
   id: string
   name: string
   owners: Owner[]
+  lateFrames: Span[]
   /** When its threads ran, in no order. */
   runs: Span[]
   busy: number
@@ -52,14 +55,15 @@ export interface Trace {
   wokenBy: Map<number, Hit[]>
   /** False if the trace has no scheduler events, or the filters cut them. */
   showsRuns: boolean
-  records: TraceRecord[]
+  reasons: Reasons
+  records: PageRecord[]
   range: TimeRange
   spanCount: number
 }
 
 export const CPUS_ID = 'cpus'
 const BY_NAME = new Intl.Collator('en', { numeric: true })
-const LANE_ORDER: readonly string[] = [...CPU_LANES, ...THREAD_LANES]
+const LANE_ORDER: readonly string[] = [...CPU_LANES, 'states', 'throttled', ...THREAD_LANES]
 
 export function buildTrace(data: PageData): Trace {
   return new TraceBuilder(unpackRecords(data)).build(data)
@@ -70,7 +74,7 @@ export function laneOf(owner: Owner | undefined, name: string): Lane | undefined
 }
 
 class TraceBuilder {
-  readonly #records: TraceRecord[]
+  readonly #records: PageRecord[]
   readonly #processes: Map<number, ProcessRecord> = new Map()
   readonly #processesOfPid: Map<number, ProcessRecord[]> = new Map()
   /** The last that was known of each thread. */
@@ -83,7 +87,7 @@ class TraceBuilder {
   readonly #cpus: Map<number, Owner> = new Map()
   readonly #loneLanes: Map<string, Owner> = new Map()
 
-  constructor(records: TraceRecord[]) {
+  constructor(records: PageRecord[]) {
     this.#records = records
     for (const record of records) {
       if (record.type === 'process') keepLatest(this.#processes, record.upid, record)
@@ -100,13 +104,15 @@ class TraceBuilder {
     }
   }
 
-  build({ window, stalls }: PageData): Trace {
+  build({ window, stalls, reasons: styles }: PageData): Trace {
+    const reasons = new Reasons(styles)
     let [first, last, spanCount] = [Infinity, -Infinity, 0]
     for (const record of this.#records) {
+      if (record.type === 'throttled') continue
       const marks = marksOf(record)
       if (marks.length > 0) spanCount++
       for (const { place, name, ts, dur } of marks) {
-        const owner = this.#owner(place, ts)
+        const owner = this.#owner(place, ts, record.type)
         // A hole is drawn where the CPU's slices are missing.
         const lane = this.#lane(owner, place.lane === 'lost' && place.owner === 'cpu' ? 'threads' : place.lane)
         const span = { start: ts, end: ts + dur, name, color: colorOf(record, name), record }
@@ -116,6 +122,7 @@ class TraceBuilder {
         last = Math.max(last, ts + dur)
       }
     }
+    for (const record of this.#records) if (record.type === 'throttled') this.#addThrottled(record, reasons)
     for (const { ts, dur } of stalls) [first, last] = [Math.min(first, ts), Math.max(last, ts + dur)]
     first = Math.max(first, window[0] ?? first)
     last = Math.min(last, window[1] ?? last)
@@ -130,10 +137,17 @@ class TraceBuilder {
       requests: this.#requests,
       wokenBy: this.#wokenBy,
       showsRuns: this.#records.some(({ type }) => type === 'sched_slice' || type === 'thread_state'),
+      reasons,
       records: this.#records,
       range,
       spanCount,
     }
+  }
+
+  #addThrottled(record: ThrottledRecord, reasons: Reasons): void {
+    const { ts, dur, utid, reason } = record
+    const span = { start: ts, end: ts + dur, name: reasons.text(record), color: reasons.color(reason), record }
+    this.#lane(this.#threads.get(utid)!, 'throttled').rows[0]!.push(span)
   }
 
   #index(record: TraceRecord, owner: Owner, span: Span): void {
@@ -150,7 +164,7 @@ class TraceBuilder {
     return lane
   }
 
-  #owner(place: Place, ts: number): Owner {
+  #owner(place: Place, ts: number, type: string): Owner {
     switch (place.owner) {
       case 'cpu': {
         const { cpu } = place
@@ -170,14 +184,14 @@ class TraceBuilder {
         return this.#loneLane(
           this.#processGroup(this.#identities.get(place.thread.utid) ?? place.thread),
           place.lane,
-          'async',
+          type,
         )
       case 'pid': {
         const process = this.#processesOfPid.get(place.pid)?.find(({ end_ts: end = Infinity }) => end >= ts)
-        return this.#loneLane(this.#processGroup(process ?? { pid: place.pid }), place.lane, 'counter')
+        return this.#loneLane(this.#processGroup(process ?? { pid: place.pid }), place.lane, type)
       }
       case 'system':
-        return this.#loneLane(this.#group(place.group === 'Disks' ? 'disks' : 'power', place.group), place.lane, '')
+        return this.#loneLane(this.#group(place.group === 'Disks' ? 'disks' : 'power', place.group), place.lane, type)
     }
   }
 
@@ -187,9 +201,10 @@ class TraceBuilder {
     return comm?.length === 15 && whole?.includes(comm) ? whole : comm
   }
 
-  #loneLane(group: Group, name: string, kind: string): Owner {
-    const key = `${group.id} ${kind} ${name}`
-    return this.#loneLanes.get(key) ?? addOwner(this.#loneLanes, key, group, { name })
+  #loneLane(group: Group, name: string, type: string): Owner {
+    const key = `${group.id} ${type} ${name}`
+    const isOfApp = type === 'frame' || type === 'startup'
+    return this.#loneLanes.get(key) ?? addOwner(this.#loneLanes, key, group, { name, isOfApp })
   }
 
   #processGroup({ upid, pid }: { upid?: number; pid?: number }): Group {
@@ -200,7 +215,7 @@ class TraceBuilder {
 
   #group(id: string, name: string): Group {
     let group = this.#groups.get(id)
-    if (!group) this.#groups.set(id, (group = { id, name, owners: [], runs: [], busy: 0 }))
+    if (!group) this.#groups.set(id, (group = { id, name, owners: [], lateFrames: [], runs: [], busy: 0 }))
     return group
   }
 }
@@ -234,6 +249,10 @@ export function isRun(span: Span): boolean {
   return record?.type === 'thread_state' && record.state_class === 'running'
 }
 
+function isLateFrame({ record }: Span): boolean {
+  return record?.type === 'frame' && record.late === true
+}
+
 function finishGroup(group: Group, traceEnd: number): void {
   for (const owner of group.owners) {
     owner.lanes.sort((a, b) => LANE_ORDER.indexOf(a.name) - LANE_ORDER.indexOf(b.name))
@@ -242,6 +261,7 @@ function finishGroup(group: Group, traceEnd: number): void {
     if (name === 'states' || name === 'threads') owner.runs = rows.flatMap(row => row.filter(isRun))
     else if (owner.thread) owner.runs = rows[0]!
     for (const run of owner.runs) group.runs.push(run)
+    if (owner.isOfApp) for (const span of rows.flat()) if (isLateFrame(span)) group.lateFrames.push(span)
   }
 }
 
@@ -259,6 +279,7 @@ export function sortByBusy({ groups }: Trace, [first, last]: TimeRange): void {
     group.owners.sort(
       (a, b) =>
         (a.cpu ?? 0) - (b.cpu ?? 0) ||
+        Number(b.isOfApp === true) - Number(a.isOfApp === true) ||
         leads(b) - leads(a) ||
         b.busy - a.busy ||
         Number(!a.thread) - Number(!b.thread) ||

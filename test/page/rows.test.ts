@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import t from 'tap'
 import { Clock } from '../../lib/page/clock.js'
+import { Reasons } from '../../lib/page/colors.js'
 import { focusOn } from '../../lib/page/focus.js'
 import { formatFragment, parseFragment } from '../../lib/page/fragment.js'
 import { loadOf, packRows, rasterize, spanNear } from '../../lib/page/rows.js'
@@ -95,11 +96,12 @@ await t.test("times are the trace's own on any clock, and a fragment gives its v
 })
 
 await t.test("a pinned thread's share leaves out unknown time", async t => {
-  const path = [
-    { ts: 0, dur: 70, cause: 'unknown', chain: [1, 2] },
-    { ts: 70, dur: 30, cause: 'running', chain: [1, 2] },
+  const parts = [
+    { dur: 70, reason: 'unknown', utid: 2 },
+    { dur: 30, reason: 'work', utid: 2 },
   ]
-  const stall = { ts: 0, dur: 100, threads: [1, 2].map(utid => ({ utid, tid: utid })), path }
-  const { roles } = focusOn({ threads: new Map(), cpus: new Map() }, stall)
+  const path = parts.map(({ dur, reason }, at) => ({ ts: 70 * at, dur, reason, chain: [1, 2] }))
+  const stall = { ts: 0, dur: 100, threads: [1, 2].map(utid => ({ utid, tid: utid })), parts, path }
+  const { roles } = focusOn({ groups: [], threads: new Map(), cpus: new Map(), reasons: new Reasons({}) }, stall)
   t.strictSame([...roles.values()], ['stalled', '30%'])
 })

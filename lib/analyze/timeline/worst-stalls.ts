@@ -1,21 +1,20 @@
 // The stall list of a page: the longest stalls that `explain` would report, in its words, each with its path.
 import { TIMELINE_LIMITS } from '../../model/limits.js'
 import type { TimelineLimits } from '../../model/limits.js'
-import type { StallRecord, ThreadKeys, TraceRecord } from '../../model/records.js'
+import type { StallRecord, TraceRecord } from '../../model/records.js'
 import type { StallSettings } from '../../model/settings.js'
 import { counted } from '../../model/warnings.js'
 import type { Warnings } from '../../model/warnings.js'
-import type { PageStall, PathSegment } from '../../output/page/data.js'
+import type { PageStall, ThrottledRecord } from '../../output/page/data.js'
 import type { StallList } from '../../output/page/writer.js'
 import { timeText } from '../../output/text.js'
-import type { TraceView, TrackListener } from '../../track/view.js'
+import type { TraceView } from '../../track/view.js'
 import type { Analysis } from '../analysis.js'
+import { REASONS } from '../reasons/index.js'
 import { StallAnalysis } from '../stalls/analysis.js'
-import type { PathStep, StallItem, StallReport, TotalsReport, Who } from '../stalls/report.js'
-import { causeLines, doubtSentence, framesSentence, lookedFor, notesOf } from '../stalls/text.js'
-import { headline } from '../stalls/wording.js'
-
-const CAUSES_SHOWN = 4
+import type { StallItem, TotalsReport } from '../stalls/report.js'
+import { doubtSentence, framesSentence, lookedFor } from '../stalls/text.js'
+import { pageStallOf, sureDurOf } from './page-stall.js'
 
 export class WorstStalls implements Analysis<StallList> {
   /** Saved records give a page without a list. */
@@ -24,13 +23,18 @@ export class WorstStalls implements Analysis<StallList> {
   readonly #limits: TimelineLimits
   /** The worst first. */
   readonly #worst: PageStall[] = []
+  readonly #throttled: ThrottledRecord[] = []
   /** Undefined for saved records. */
   #view: TraceView | undefined
   #note: string = 'Saved records do not show the causes of stalls. For those, give the trace itself.'
 
   constructor(settings: StallSettings, warnings: Warnings, limits: TimelineLimits = TIMELINE_LIMITS) {
     const wantsPath = (record: StallRecord): boolean => this.#placeOf(record) < limits.listedStalls
-    this.#analysis = new StallAnalysis({ ...settings, ongoing: 0, wantsPath }, warnings)
+    const [from, to] = settings.time ?? [0, Infinity]
+    const onThrottled = (time: Omit<ThrottledRecord, 'type'>): void => {
+      if (time.ts <= to && time.ts + time.dur >= from) this.#throttled.push({ type: 'throttled', ...time })
+    }
+    this.#analysis = new StallAnalysis({ ...settings, ongoing: 0, wantsPath, onThrottled }, warnings)
     this.#limits = limits
   }
 
@@ -38,7 +42,7 @@ export class WorstStalls implements Analysis<StallList> {
     return this.#analysis.dueAt
   }
 
-  start(view: TraceView): TrackListener | undefined {
+  start(view: TraceView): ReturnType<StallAnalysis['start']> {
     this.#view = view
     return this.#analysis.start(view)
   }
@@ -50,7 +54,8 @@ export class WorstStalls implements Analysis<StallList> {
 
   end(records: TraceRecord[]): StallList[][] {
     if (this.#view) this.#read(this.#analysis.end(records))
-    return [[{ type: 'stall_list', stalls: this.#worst, note: this.#note }]]
+    const reasons = Object.fromEntries(REASONS.map(({ name, label, color }) => [name, { label, color }]))
+    return [[{ type: 'stall_list', stalls: this.#worst, note: this.#note, reasons, throttled: this.#throttled }]]
   }
 
   #read(batches: Iterable<StallItem[]>): void {
@@ -58,7 +63,7 @@ export class WorstStalls implements Analysis<StallList> {
       for (const item of batch) {
         if (item.type === 'totals') this.#note = noteOf(item, this.#worst.length, this.#view!)
         if (item.type !== 'report' || !item.path) continue
-        const stall = pageStallOf(item, longestSteps(item.path, this.#limits.segmentsOfStall))
+        const stall = pageStallOf(item, this.#limits.segmentsOfStall)
         this.#worst.splice(this.#placeOf(item.record), 0, stall)
         this.#worst.splice(this.#limits.listedStalls)
       }
@@ -69,51 +74,6 @@ export class WorstStalls implements Analysis<StallList> {
     const sureDur = sureDurOf(record)
     return this.#worst.findLastIndex(stall => stall.sureDur >= sureDur) + 1
   }
-}
-
-/** A stall in which events were lost may have been as short as the sum of its known causes. */
-function sureDurOf({ dur, incomplete, causes }: StallRecord): number {
-  return incomplete === 'lost' ? causes.reduce((sum, part) => sum + (part.cause === 'unknown' ? 0 : part.dur), 0) : dur
-}
-
-function longestSteps(path: readonly PathStep[], count: number): readonly PathStep[] {
-  if (path.length <= count) return path
-  const kept = new Set(path.toSorted((a, b) => b.dur - a.dur).slice(0, count))
-  return path.filter(step => kept.has(step))
-}
-
-function pageStallOf(report: StallReport, path: readonly PathStep[]): PageStall {
-  const { record, who, reasons } = report
-  const lines = causeLines(report, CAUSES_SHOWN)
-  const named = [
-    who,
-    ...reasons.flatMap(reason =>
-      [...reason.hops.map(hop => hop.waker), reason.subject, reason.who].filter(named => named !== undefined),
-    ),
-  ]
-  return {
-    ts: record.ts,
-    dur: record.dur,
-    sureDur: sureDurOf(record),
-    headline: headline(report).join(' '),
-    causes: lines.map(([dur, phrases, hops = []]) => ({
-      dur,
-      text: phrases.join(' '),
-      hops: hops.map(hop => hop.join(' ')),
-    })),
-    notes: notesOf(report, lines),
-    threads: [...new Map(named.map(who => [who.utid, asNamedInText(who)])).values()],
-    path: path.map(segmentOf),
-  }
-}
-
-/** The text calls a main thread by its process's name. */
-function asNamedInText({ utid, tid, pid, comm, processName }: Who): ThreadKeys {
-  return { utid, tid, comm: (tid === pid && processName) || comm }
-}
-
-function segmentOf({ ts, dur, cause, cpu, utid, via }: PathStep): PathSegment {
-  return { ts, dur, cause, cpu, chain: utid === undefined ? via : [...via, utid] }
 }
 
 function noteOf(totals: TotalsReport, listed: number, view: TraceView): string {

@@ -1,6 +1,6 @@
 // What the command hands to the page. The page runs this file too, so it uses nothing of Node's.
 import type { TimeUnit } from '../../model/events.js'
-import type { CauseKind, ThreadKeys, TraceRecord } from '../../model/records.js'
+import type { ThreadKeys, TraceRecord } from '../../model/records.js'
 import { elapsed } from '../../model/time.js'
 
 /** All times in here count from `origin`, so that they stay exact on any clock. */
@@ -19,6 +19,27 @@ export interface PageData extends PackedRecords {
   stalls: PageStall[]
   /** What was looked for and how many were found, or why there is no list. */
   stallNote: string
+  /** By a reason's name, what the page calls it and its colour as #rrggbb. */
+  reasons: Readonly<Record<string, { label: string; color: string }>>
+}
+
+/** A time in which a limit kept a thread from running. Only a page has such records. */
+export interface ThrottledRecord {
+  type: 'throttled'
+  ts: number
+  dur: number
+  utid: number
+  reason: string
+  resource: string | undefined
+}
+
+export type PageRecord = TraceRecord | ThrottledRecord
+
+/** The time of a stall that has one reason. `utid` is the thread that is charged. */
+export interface StallPart {
+  dur: number
+  reason: string | undefined
+  utid: number | undefined
 }
 
 export interface PageStall {
@@ -28,7 +49,9 @@ export interface PageStall {
   sureDur: number
   headline: string
   /** The main ones, longest first. `hops` are the waits that lead to one. */
-  causes: { dur: number; text: string; hops: string[] }[]
+  causes: (StallPart & { text: string; hops: string[] })[]
+  /** All but the smallest, longest first. */
+  parts: StallPart[]
   /** What makes the causes less sure. */
   notes: string[]
   /** The stalled thread, and then those that its causes name, under the names that its text uses. The filters may have cut their lanes. */
@@ -41,9 +64,11 @@ export interface PageStall {
 export interface PathSegment {
   ts: number
   dur: number
-  cause: CauseKind
+  reason: string
+  resource?: string
+  /** The CPU that the time was spent on, or waited for. */
   cpu?: number
-  /** By utid: the stalled thread, each thread that the one before it waited for, and last the one that is charged. */
+  /** By utid: the stalled thread, each thread that the one before it waited for, and last the one that the time went to. */
   chain: readonly number[]
 }
 
@@ -86,7 +111,7 @@ export class RecordPacker {
   readonly #tables: Map<string, { table: Table; lastTs: number }> = new Map()
   readonly #indexOfJson: Map<string, number> = new Map()
 
-  add(record: TraceRecord & { ts: number }, origin: number): void {
+  add(record: PageRecord & { ts: number }, origin: number): void {
     const entries: [string, unknown][] = Object.entries(record).filter(([, value]) => value !== undefined)
     const open = this.#tableFor(record.type, entries)
     const { codings, columns } = open.table
@@ -134,8 +159,8 @@ export class RecordPacker {
 }
 
 /** The records, table by table, with their times counted from the origin. */
-export function unpackRecords({ tables, values }: PackedRecords): TraceRecord[] {
-  const records: TraceRecord[] = []
+export function unpackRecords({ tables, values }: PackedRecords): PageRecord[] {
+  const records: PageRecord[] = []
   for (const { keys, codings, columns } of tables) {
     const blank: Record<string, unknown> = Object.fromEntries(keys.map(key => [key, undefined]))
     const steps = columns[codings.indexOf('step')]!
@@ -148,7 +173,7 @@ export function unpackRecords({ tables, values }: PackedRecords): TraceRecord[] 
         record[keys[at]!] =
           coding === 'number' ? cell : coding === 'index' ? values[cell] : coding === 'step' ? ts : ts + cell
       }
-      records.push(record as unknown as TraceRecord)
+      records.push(record as unknown as PageRecord)
     }
   }
   return records

@@ -9,13 +9,15 @@ import type { Filters } from '../../model/settings.js'
 import type { Step } from '../../model/step.js'
 import { marksOf } from '../lanes.js'
 import { RecordPacker, timeBetween } from './data.js'
-import type { PageData, PageStall } from './data.js'
+import type { PageData, PageStall, ThrottledRecord } from './data.js'
 
 /** The stall list, with times on the trace's own clock. */
 export interface StallList {
   type: 'stall_list'
   stalls: PageStall[]
   note: string
+  reasons: PageData['reasons']
+  throttled: ThrottledRecord[]
 }
 
 /** The warnings are added last, since some are known only when the run has ended. */
@@ -50,7 +52,7 @@ export class PageWriter implements Step<PageItem[], PageContent> {
   #spans: number = 0
   #origin: number | undefined
   #timeUnit: TimeUnit = 'ns'
-  #stallList: StallList = { type: 'stall_list', stalls: [], note: '' }
+  #stallList: StallList = { type: 'stall_list', stalls: [], note: '', reasons: {}, throttled: [] }
 
   constructor(options: PageOptions) {
     this.#options = options
@@ -111,8 +113,9 @@ export class PageWriter implements Step<PageItem[], PageContent> {
   #content(): PageContent {
     const { title, filters } = this.#options
     const [start, end] = filters.time ?? [-Infinity, Infinity]
-    const { stalls, note } = this.#stallList
+    const { stalls, note, reasons, throttled } = this.#stallList
     const origin = this.#originNear(stalls[0]?.ts ?? 0)
+    for (const time of throttled) if (this.#utids.has(time.utid)) this.#packer.add(time, origin)
     const shifted = <Span extends { ts: number }>(span: Span): Span => ({ ...span, ts: timeBetween(origin, span.ts) })
     const edge = (ts: number): number | null => (Number.isFinite(ts) ? timeBetween(origin, ts) : null)
     return {
@@ -123,6 +126,7 @@ export class PageWriter implements Step<PageItem[], PageContent> {
       window: [edge(start), edge(end)],
       stalls: stalls.map(stall => ({ ...shifted(stall), path: stall.path.map(shifted) })),
       stallNote: note,
+      reasons,
       ...this.#packer.packed(),
     }
   }
