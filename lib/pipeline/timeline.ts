@@ -26,7 +26,7 @@ export async function* drawPage(
     settings.onWarning?.(warning)
   }
   const pipeline = new Pipeline({ ...settings, onWarning })
-  // On a page, `state` and `minDur` choose the stalls. Cutting its lanes by them would hide each stall's cause.
+  // On a page, `state` and `minDur` choose the stalls. Filtering the lanes by them too would hide each stall's cause.
   const filters = { ...settings, state: undefined, minDur: undefined }
   const records = new Conversion(filters, pipeline.warnings, FOR_LABELS)
   const stalls = new WorstStalls(settings, pipeline.warnings, page.limits)

@@ -28,5 +28,5 @@ export const TABLES = [
   irqs,
 ] as const
 
-/** The keys of all the tables together: what could be given to any one's `print`. */
+/** The JSON keys of all the tables together. */
 export type TableParts = (typeof TABLES)[number]['print'] extends (report: infer All, page: never) => void ? All : never
