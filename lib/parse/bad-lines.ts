@@ -29,7 +29,7 @@ const UNUSABLE_FORMS: readonly (readonly [RegExp, string])[] = [
   ],
   [
     //   cat   125  5.656253:   250000 cpu-clock:      cat   125 [002]  5.656253: comm=cat
-    /^.{1,40} \d+ +(?:\[\d+\] +)?\d+\.\d{6,9}: |^\t *[\da-f]+ .* \([[/]/,
+    /^.{1,40} \d+(?:\/\d+)? +(?:\[\d+\] +)?\d+\.\d{6,9}: |^\t *[\da-f]+ .* \([[/]/,
     'this is the output of "perf script" without CPUs or event names. Record with "perf sched record", and print with plain "perf script"',
   ],
   [

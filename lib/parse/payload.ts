@@ -15,9 +15,9 @@ export interface EventSpec<Args = object> {
   /** The args of an object from outside, or undefined if a field is missing or of the wrong kind. */
   readonly check: (args: Readonly<Record<string, unknown>>) => Args | undefined
   readonly protobuf?: ProtobufForms
-  /** Lets the protobuf reader build the args itself. Without these, it gives `parse` the fields as pairs. */
+  /** The protobuf reader gives `fromFields` the values of `slots`. Without these, it gives `parse` the fields as pairs. */
   readonly slots?: readonly Slot[]
-  readonly normalize?: (args: never, isPairs: boolean) => void
+  readonly fromFields?: (values: never) => Args | undefined
 }
 
 interface Variants<Args> {
@@ -47,7 +47,7 @@ export function defineEvent<F extends Fields>(fields: F, variants: Variants<Args
   return {
     protobuf,
     slots,
-    normalize,
+    fromFields: finish,
     parse(payload: string): ArgsOf<F> | undefined {
       if (payload.includes(': ') && SPLICE.test(payload)) return undefined
       const count = payload.includes(layoutHint) ? layouts.length : 0
@@ -61,7 +61,7 @@ export function defineEvent<F extends Fields>(fields: F, variants: Variants<Args
   }
 }
 
-function slotsOf(fields: Fields): Slot[] {
+export function slotsOf(fields: Fields): Slot[] {
   return Object.entries(fields).map(([key, field]) => {
     return { key, field, labels: [key, ...(field.aliases ?? [])].map(name => ` ${name}=`) }
   })

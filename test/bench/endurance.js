@@ -33,9 +33,9 @@ async function measure(file, { args = [], stalls }) {
     stdio: ['ignore', stalls ? 'pipe' : 'ignore', 'ignore', 'pipe'],
   })
   if (stalls) setTimeout(() => child.stdout.resume(), STALL_MS)
-  const [kilobytes, [status]] = await Promise.all([text(child.stdio[3]), once(child, 'close')])
+  const [usage, [status]] = await Promise.all([text(child.stdio[3]), once(child, 'close')])
   if (status !== 0) throw new Error(`ftrace-stream ${args.join(' ')} exited with ${status}`)
-  return { ms: performance.now() - started - (stalls ? STALL_MS : 0), megabytes: Math.round(kilobytes / 1024) }
+  return { ms: performance.now() - started - (stalls ? STALL_MS : 0), megabytes: Math.round(parseInt(usage) / 1024) }
 }
 
 const folder = mkdtempSync(`${tmpdir()}/ftrace-stream-bench-`)

@@ -1,16 +1,14 @@
 // npm run bench [-- FILE...]. Every figure is measured beside its yardstick in the same run.
 // With files, it measures only the throughput on those. They must not be compressed, or the yardstick reads no event.
-import { spawn, spawnSync } from 'node:child_process'
+import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdtempSync, openSync, rmSync, statSync } from 'node:fs'
-import { devNull, tmpdir } from 'node:os'
+import { mkdtempSync, rmSync, statSync } from 'node:fs'
+import { tmpdir } from 'node:os'
 import { resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { fileURLToPath } from 'node:url'
+import { COMMAND, inTurns, mapValues, median, path, quantile, withMemory } from './measure.js'
 import { ANDROID, LINUX, writeLongTrace } from './workloads.js'
 
-const path = relative => fileURLToPath(new URL(relative, import.meta.url))
-const COMMAND = path('../../dist/bin/ftrace-stream.js')
 const PLAIN = path('plain-pipeline.js')
 const ROUNDS = 3
 const WORKLOADS = [
@@ -19,42 +17,15 @@ const WORKLOADS = [
   { name: 'Android', trace: ANDROID, megabytes: 30, root: 'RenderThread' },
 ]
 
-// Loading extra certificates would make every start slower, and so flatter the start-up ratio.
-delete process.env.NODE_EXTRA_CA_CERTS
-
-const sink = openSync(devNull, 'w')
-const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(values.length * share)]
-const mapValues = (object, convert) =>
-  Object.fromEntries(Object.entries(object).map(([key, value]) => [key, convert(value)]))
-const median = values => quantile(values, 0.5)
-
-function measure(args) {
-  const started = performance.now()
-  const { status, output } = spawnSync(process.execPath, args, { stdio: ['ignore', sink, 'ignore', 'pipe'] })
-  if (status !== 0) throw new Error(`node ${args.join(' ')} exited with ${status}`)
-  return { ms: performance.now() - started, megabytes: Number(output[3]) / 1024 }
-}
-
-/** The commands take turns, so that a busy moment on the machine falls on all of them. */
-function inTurns(rounds, commands) {
-  const runs = Array.from({ length: rounds }, () => Object.values(commands).map(measure))
-  return Object.fromEntries(
-    Object.keys(commands).map((name, at) => [
-      name,
-      { ms: median(runs.map(run => run[at].ms)), megabytes: median(runs.map(run => run[at].megabytes)) },
-    ]),
-  )
-}
-
 /** `root` chooses the threads for `critical-path`, which is left out without it. */
 function throughput(file, root) {
-  const withMemory = (script, ...args) => ['--import', path('report-memory.js'), script, ...args, file]
+  const onFile = (...args) => withMemory(...args, file)
   const results = inTurns(ROUNDS, {
-    plain: withMemory(PLAIN),
-    convert: withMemory(COMMAND),
-    summary: withMemory(COMMAND, 'summary'),
-    explain: withMemory(COMMAND, 'explain'),
-    ...(root && { 'critical-path': withMemory(COMMAND, 'critical-path', '--comm', root) }),
+    plain: onFile(PLAIN),
+    convert: onFile(COMMAND),
+    summary: onFile(COMMAND, 'summary'),
+    explain: onFile(COMMAND, 'explain'),
+    ...(root && { 'critical-path': onFile(COMMAND, 'critical-path', '--comm', root) }),
   })
   return mapValues(results, ({ ms, megabytes }) => ({
     'MB/s': Math.round(statSync(file).size / 1000 / ms),

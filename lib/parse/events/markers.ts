@@ -1,7 +1,7 @@
 // Text that programs write to trace_marker, in Android's and hitrace's spellings.
-import { alias, comm, int32, integer, isId, isString, optional } from '../fields.js'
+import { alias, comm, int32, integer, isId, isString, optional, rest } from '../fields.js'
 import { copyOf } from '../names.js'
-import { defineEvent } from '../payload.js'
+import { defineEvent, slotsOf } from '../payload.js'
 import type { EventSpec } from '../payload.js'
 
 const PHASES = ['B', 'E', 'C', 'S', 'F', 'G', 'H', 'I', 'N', 'clock_sync', 'text', 'malformed'] as const
@@ -171,10 +171,15 @@ function checkMarker(given: Readonly<Record<string, unknown>>): MarkerArgs | und
   return isComplete(args) ? args : undefined
 }
 
+const FIRST_LINE = /^[^\n\0]*/
+
 export const MARKER: EventSpec<MarkerArgs> = {
   parse: parseMarker,
   check: checkMarker,
-  protobuf: { tracing_mark_write: [3, '- buf'] },
+  protobuf: { tracing_mark_write: [3, 'ip buf'] },
+  slots: slotsOf({ buf: rest }),
+  // As in text, a marker ends at its first newline and loses the spaces around it.
+  fromFields: ({ buf }: { buf: string }): MarkerArgs => parseMarker(FIRST_LINE.exec(buf)![0].trim()),
 }
 
 // B|700|decode_slice
@@ -200,6 +205,15 @@ const DRIVER_FIELDS = defineEvent({
 // zero: flag=1 name=scale_bus pid=1434 value=0
 const PHASE_OF_FLAG: Readonly<Record<number, string>> = { 1: 'B', 2: 'E', 4: 'C' }
 
+type DriverFields = NonNullable<ReturnType<typeof DRIVER_FIELDS.parse>>
+
+function markerOfDriver({ pid, type, name, value = 0, trace_begin, flag = 0 }: DriverFields): MarkerArgs | undefined {
+  const beginOrEnd = trace_begin === undefined ? undefined : trace_begin ? 'B' : 'E'
+  const phase = type ? String.fromCharCode(type) : (PHASE_OF_FLAG[flag] ?? beginOrEnd)
+  if (phase === undefined) return undefined
+  return TRACEPOINT_MARKER.parse(`${phase}|${pid}|${name}|${phase === 'B' || phase === 'E' ? 0 : value}`)
+}
+
 /**
  * A marker under a name that only markers have, so that a lone `E` is one too. traceconv prints those that it has no
  * layout for as their fields, where `type` is the phase's character code.
@@ -208,14 +222,11 @@ export const DRIVER_MARKER: EventSpec<MarkerArgs> = {
   parse(payload: string): MarkerArgs | undefined {
     if (payload === 'E') return marker('E')
     const fields = TRACEPOINT_HEAD.test(payload) ? undefined : DRIVER_FIELDS.parse(payload)
-    if (!fields) return TRACEPOINT_MARKER.parse(payload)
-    const { pid, type, name, value = 0, trace_begin, flag = 0 } = fields
-    const beginOrEnd = trace_begin === undefined ? undefined : trace_begin ? 'B' : 'E'
-    const phase = type ? String.fromCharCode(type) : (PHASE_OF_FLAG[flag] ?? beginOrEnd)
-    if (phase === undefined) return undefined
-    return TRACEPOINT_MARKER.parse(`${phase}|${pid}|${name}|${phase === 'B' || phase === 'E' ? 0 : value}`)
+    return fields ? markerOfDriver(fields) : TRACEPOINT_MARKER.parse(payload)
   },
   check: checkMarker,
+  slots: DRIVER_FIELDS.slots,
+  fromFields: markerOfDriver,
   protobuf: {
     mdss_tracing_mark_write: [80, 'pid trace_name trace_begin'],
     zero: [331, 'flag name pid value'],

@@ -170,14 +170,10 @@ export class Payloads {
       else wire.skip(tag)
     }
     const { kind, keys, name, unprinted } = layout
-    const { slots, normalize, parse } = kind.spec
-    if (!slots) {
-      // A marker is its text alone, which ends with a newline.
-      const text = keys[0] === 'buf' ? String(values[0] ?? '').replace(/[\n\0][^]*/, '') : pairsOf(keys, values)
-      return { kind, args: parse(text), printed: unprinted && this.#printed(name, text) }
-    }
-    const args = fitToSlots(slots, values) ? layout.argsOf(values) : undefined
-    if (args) normalize?.(args as never, false)
+    const { slots, fromFields, parse } = kind.spec
+    let args: object | undefined
+    if (!slots) args = parse(pairsOf(keys, values))
+    else if (fitToSlots(slots, values)) args = fromFields!(layout.argsOf(values) as never)
     return {
       kind,
       args,

@@ -11,6 +11,9 @@ export interface SharedStack {
   readonly eventClass: string | undefined
 }
 
+// trace-cmd's plugin: schedule (ffffffff8265b59a)
+const ADDRESS_AFTER_SYMBOL = / \([\da-f]{8,16}\)$/
+
 export class StackTable {
   readonly #byText = new Map<string, SharedStack>()
   readonly #capacity: number
@@ -37,7 +40,11 @@ export class StackTable {
     if (this.#weight + weight > this.#capacity && this.#offered * 4 >= this.#capacity) this.#dropUnused()
     if (this.#weight + weight > this.#capacity) return undefined
 
-    const frames = Object.freeze(printed.filter(frame => !isTracerFrame(frame) && !isPadding(frame)))
+    const frames = Object.freeze(
+      printed
+        .map(frame => frame.replace(ADDRESS_AFTER_SYMBOL, ''))
+        .filter(frame => !isTracerFrame(frame) && !isPadding(frame)),
+    )
     const stack = { frames, blockedFunction: blockedFunctionOf(frames), eventClass: eventClassOf(printed) }
     this.#byText.set(text, stack)
     this.#weight += weight

@@ -232,6 +232,12 @@ await t.test('a stack is written as a heading and its frames, and is whole howev
   t.strictSame((await drain(trackSpans(), oneByOne())).items, whole.records)
 })
 
+await t.test("the addresses that trace-cmd's plugin adds are no part of a frame", async t => {
+  const frames = ['=> schedule (ffffffff8265b59a)', '=> pipe_read (ffffffff81ca6694)']
+  const run = await convert([sw(0, 0, 11, 'S', 0), line(1, 0, 11, 'kernel_stack:  <stack trace >'), ...frames])
+  t.strictSame(pick(firstSpan(run, 11), 'kernel_stack', 'blocked_function'), [['schedule', 'pipe_read'], 'pipe_read'])
+})
+
 await t.test('lock internals and trampolines are not where a thread blocked', async t => {
   const between = [
     '__ww_rt_mutex_lock',
