@@ -40,10 +40,12 @@ export interface PathSettings extends Filters {
   readonly followCpu?: boolean
 }
 
-/** The filters choose the threads here. `state`, `slice`, `binder` and `frames` each add a kind of stall. */
+/** The filters choose the threads here. `state`, `slice` and the switches each add a kind of stall. */
 export interface StallSettings extends Filters {
   readonly slice?: RegExp
   readonly binder?: boolean
   readonly frames?: boolean
+  readonly startups?: boolean
+  readonly holds?: boolean
   readonly ongoing?: number
 }

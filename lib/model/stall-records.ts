@@ -21,6 +21,31 @@ const REASON = {
   doubtful: optional(boolean),
 }
 
+/** What a thread of a frame, a start-up or a hold was doing, as an app's developer sees it. */
+const DELAY = {
+  delay: oneOf(
+    'work',
+    'cpu',
+    'binder',
+    'lock',
+    'previous_frame',
+    'buffer',
+    'gpu',
+    'blocked',
+    'sleep',
+    'launch',
+    'unknown',
+  ),
+  dur: count,
+  part: optional(oneOf('before', 'ui', 'build', 'render', 'gpu')),
+  tid: optional(count),
+  comm: optional(text),
+  /** A binder call's server, or a lock's owner. */
+  resource: optional(text),
+  /** The slice that it was in. */
+  place: optional(text),
+}
+
 export const STALL = defineRecord('stall', "A long stretch of one thread's time, and what caused it.", {
   ...SPAN,
   ...THREAD,
@@ -28,6 +53,7 @@ export const STALL = defineRecord('stall', "A long stretch of one thread's time,
   state: optional(text),
   state_class: optional(stateClass),
   name: optional(text),
+  category: optional(oneOf('frame', 'startup', 'hold')),
   binder_id: optional(number),
   /** It has not ended, and will be reported again. */
   ongoing: optional(boolean),
@@ -53,6 +79,8 @@ export const STALL = defineRecord('stall', "A long stretch of one thread's time,
   /** For a live trace: the machine's name, and the time of day at `ts`. */
   hostname: optional(text),
   time: optional(text),
+  /** With `category`. Longest first, and they add up to `dur`. */
+  delays: optional(listOf(objectOf(DELAY))),
   /** The file in which `--snapshots` saves it. */
   snapshot: optional(text),
   ...INCOMPLETE,
@@ -79,6 +107,8 @@ export const STALL_TOTALS = defineRecord(
 
 export type StallRecord = RecordOf<typeof STALL>
 export type StallTotalsRecord = RecordOf<typeof STALL_TOTALS>
+export type StallDelayRecord = NonNullable<StallRecord['delays']>[number]
+export type DelayKind = StallDelayRecord['delay']
 export type StallCause = StallRecord['causes'][number]
 export type StallReasonRecord = NonNullable<StallRecord['reasons']>[number]
 export type CauseKind = StallCause['cause']

@@ -1,5 +1,6 @@
 import { competition } from './competition.js'
 import { cpuQuota } from './cpu-quota.js'
+import { gpu } from './gpu.js'
 import { idleCpu } from './idle-cpu.js'
 import { interrupt } from './interrupt.js'
 import { io, ioThrottling } from './io.js'
@@ -17,6 +18,7 @@ import { work } from './work.js'
 /** In the order in which they are asked. Where two apply, the earlier one gets the time. */
 export const REASONS: readonly Reason[] = [
   stopped,
+  gpu,
   cpuQuota,
   rtThrottling,
   deadlineThrottling,

@@ -5,9 +5,11 @@ import type { Incomplete, StallRecord, ThreadStateRecord, TraceRecord } from '..
 import type { StallSettings } from '../../model/settings.js'
 import { elapsed } from '../../model/time.js'
 import type { Warnings } from '../../model/warnings.js'
-import type { Activity, Queueing, WakeView, ThreadView } from '../../track/view.js'
+import type { Activity, Queueing, WakeView, ThreadView, TraceView, TrackListener } from '../../track/view.js'
 import type { Analysis } from '../analysis.js'
 import { AT_ONCE, NOT_DUE } from '../analysis.js'
+import { AppStalls } from '../frames/app-stalls.js'
+import { Apps } from '../frames/apps.js'
 import { IdleWaits } from '../idle-waits.js'
 import { ChosenThreads } from '../../filter/chosen-threads.js'
 import { isWait, pendingWake } from '../walk/facts.js'
@@ -18,7 +20,7 @@ import { explainStall, pathOf } from './explain-stall.js'
 import { Hangs } from './hangs.js'
 import { knownDur } from './report.js'
 import type { StallItem, StallReport, TotalsReport } from './report.js'
-import { DEFAULT_MIN_DUR, Rules } from './rules.js'
+import { DEFAULT_HOLD, DEFAULT_MIN_DUR, Rules } from './rules.js'
 import type { Stall, StallKind } from './rules.js'
 import { mayBeThrottled, throttledTimes } from './throttled.js'
 import type { ThrottledTime } from './throttled.js'
@@ -46,6 +48,8 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
   readonly #counters = new Counters()
   readonly #idleWaits = new IdleWaits()
   readonly #totals = new Totals()
+  readonly #apps = new Apps()
+  #appStalls: AppStalls | undefined
   /** Spans that have closed, until their record is final: a blocked reason comes after the wake. */
   readonly #closing = new Map<TraceRecord, Stall>()
   /** Explained after the event, when all that it closes is in the history. */
@@ -54,8 +58,6 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
   #isDue: boolean = false
   /** Until there is a stall, the longest stretch that was too short for one. */
   #longest: StallReport | undefined
-  /** Whether the latest frame was judged by `VSYNC-app`. */
-  #isRefreshMeasured: boolean = false
   #hasInputEnded: boolean = false
   /** Waits for a CPU that `onThrottled` is still to hear of. */
   readonly #maybeThrottled: Stall[] = []
@@ -68,6 +70,21 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
     this.#threads = new ChosenThreads(options, () => this.view)
     const { ongoing = DEFAULT_ONGOING, minDur = DEFAULT_MIN_DUR } = options
     if (ongoing > 0) this.#hangs = new Hangs(Math.max(ongoing, minDur), thread => this.#openStalls(thread))
+  }
+
+  override start(view: TraceView): TrackListener {
+    const listener = super.start(view)
+    if (!this.#rules.kinds.some(kind => kind !== 'binder')) return listener
+    this.#appStalls = new AppStalls(this.#options, {
+      view,
+      history: () => this.history,
+      onChange: thread => this.#hangs?.noteChange(thread),
+      onEnded: stall => {
+        // Every frame is counted.
+        if (stall.frame ? this.#isChosen(stall) : this.#isWorthExplaining(stall)) this.#ended.push(stall)
+      },
+    })
+    return Object.assign(listener, this.#appStalls.hooks)
   }
 
   get dueAt(): number {
@@ -94,6 +111,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
 
   *end(records: TraceRecord[]): Iterable<StallItem[]> {
     this.#hasInputEnded = true
+    this.#appStalls?.endInput()
     yield* this.advance(records)
     this.#threads.warnIfNone(this.view.threads(), this.#warnings)
     yield [this.#totalsReport(), ...records.filter(record => record.type === 'stats')]
@@ -136,19 +154,21 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
 
   override activityBegan(activity: Activity): void {
     super.activityBegan(activity)
+    this.#appStalls?.activityBegan(activity)
     if (this.#rules.kindOf(activity)) this.#hangs?.noteChange(activity.thread)
   }
 
   override activityEnded(activity: Activity, end: number, incomplete: Incomplete | undefined): void {
     super.activityEnded(activity, end, incomplete)
+    this.#appStalls?.activityEnded(activity, end, incomplete)
     const kind = this.#rules.kindOf(activity)
     if (!kind) return
     const { thread, ts: start, order } = activity
     const outer = this.#outermost(thread, kind)
-    if (outer && outer.order < order && this.#rules.isPartOf(activity, outer, kind)) return
+    // One inside another of its kind is part of that one's time.
+    if (outer && outer.order < order) return
     const stall: Stall = { kind, thread, start, end, activity, incomplete, history: this.history }
-    // Every frame is counted, and the refresh is known only once the counters up to now have been read.
-    if (kind === 'frame' ? !this.#isChosen(stall) : !this.#isWorthExplaining(stall)) return
+    if (!this.#isWorthExplaining(stall)) return
     this.#ended.push(stall)
     this.#isDue = true
   }
@@ -197,8 +217,9 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
     )
   }
 
+  /** A frame is chosen by its verdict, unless a length is given. */
   #minDur(kind: StallKind | undefined): number {
-    return this.#options.minDur ?? (kind === 'frame' ? this.#counters.refresh : DEFAULT_MIN_DUR)
+    return this.#options.minDur ?? (kind === 'frame' ? Infinity : kind === 'hold' ? DEFAULT_HOLD : DEFAULT_MIN_DUR)
   }
 
   /** The least length that is of any interest. */
@@ -230,7 +251,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
     if (thread.goneAt !== undefined || !this.#threads.has(thread)) return []
     const { history, view } = this
     const { now } = view
-    const stalls: Stall[] = []
+    const stalls: Stall[] = this.#appStalls?.openOn(thread) ?? []
     if (thread.state && this.#rules.mayWant(thread.state.class))
       stalls.push(this.#stallOfSpan(thread, view.openSpanOf(thread)!, now))
     const wakingTs =
@@ -266,6 +287,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
       [...this.#closing.values(), ...this.#ended.toReversed()].map(({ thread, start }) => [thread, start]),
     )
     const { onThrottled } = this.#options
+    const ofApps = this.#appStalls?.neededFrom()
     const queuedSince = ({ state, since }: ThreadView): number =>
       onThrottled && state?.class === 'runnable' ? since : Infinity
     // One more nanosecond keeps the span before a stall, for `lastSwitchOut`.
@@ -273,17 +295,19 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
       Math.min(
         closing.get(thread) ?? Infinity,
         queuedSince(thread),
+        ofApps?.(thread) ?? Infinity,
         ...this.#openStalls(thread).map(({ start }) => start - 1),
       )
   }
 
   *#explainEnded(stall: Stall): Iterable<StallItem[]> {
     const dur = elapsed(stall.start, stall.end)
-    const isStall = dur >= Math.max(1, this.#minDur(stall.kind))
-    if (stall.kind === 'frame') {
-      this.#totals.addFrame(dur, this.#minDur('frame'))
-      this.#isRefreshMeasured = this.#options.minDur === undefined && this.#counters.knowsRefresh
-    }
+    const { frame } = stall
+    const isLate = frame?.late === true && this.#options.minDur === undefined
+    const isStall = isLate || dur >= Math.max(1, this.#minDur(stall.kind))
+    if (frame) this.#apps.add(stall, this.#counters)
+    if (frame?.incomplete === 'lost' && !isLate)
+      return isStall || dur > (frame.budget ?? Infinity) ? this.#totals.addDoubtful() : undefined
     if (!isStall) {
       if (dur >= this.#bar(stall.kind) && stall.incomplete !== 'lost') this.#longest = this.#report(stall, false)
       return
@@ -297,7 +321,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
 
   /** A thread whose wake was lost looks stalled for ever. So the time that later events vouch for must be enough. */
   #isDoubtful(report: StallReport): boolean {
-    if (report.record.incomplete !== 'lost') return false
+    if (report.record.incomplete !== 'lost' || report.frame || report.startup) return false
     return this.#hasInputEnded || knownDur(report) < Math.max(1, this.#minDur(report.kind))
   }
 
@@ -321,17 +345,17 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
   }
 
   #totalsReport(): TotalsReport {
-    const { states, activityKinds } = this.#rules
-    const countsFrames = activityKinds.includes('frame')
+    const { states, kinds } = this.#rules
+    const frames = kinds.includes('frame') ? this.#apps.frames : undefined
     return {
       type: 'totals',
-      ...this.#totals.result(this.view.extent, countsFrames, this.machine),
+      ...this.#totals.result(this.view.extent, frames, this.machine),
       states,
-      activityKinds,
+      kinds,
       slice: this.#options.slice,
-      minDur: this.#minDur(undefined),
-      frameDurs: this.#totals.frameDurs ?? [this.#minDur('frame'), this.#minDur('frame')],
-      isRefreshMeasured: this.#isRefreshMeasured,
+      minDur: this.#options.minDur,
+      apps: this.#apps.report(),
+      startups: this.#appStalls?.startups ?? 0,
       longest: this.#longest,
       timeUnit: this.view.timeUnit,
     }

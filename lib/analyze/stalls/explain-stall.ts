@@ -4,6 +4,9 @@ import type { Whole } from '../../model/record-spec.js'
 import type { StallRecord } from '../../model/records.js'
 import { elapsed } from '../../model/time.js'
 import type { NotesView } from '../../track/view.js'
+import { describeDelays } from '../frames/delay-words.js'
+import { delaysOf } from '../frames/delays.js'
+import { segmentsOfLeg } from '../frames/legs.js'
 import { Witnesses } from '../reasons/witnesses.js'
 import type { Machine } from '../reasons/reason.js'
 import { callLabel } from '../walk/frames.js'
@@ -28,13 +31,16 @@ export interface Context extends Pick<StallReport, 'timeUnit'> {
 
 export function explainStall(stall: Stall, isOngoing: boolean, context: Context): StallReport {
   const { counters, machine, notes, detailsCauses, timeUnit } = context
-  const { kind, thread, start, end, span, activity, incomplete } = stall
-  const segments = segmentsOf(stall, true)
+  const { kind, thread, start, end, span, activity, incomplete, legs, history, frame, startup } = stall
+  const walked = legs?.map(leg => [leg, segmentsOfLeg(history, thread, leg, true)] as const)
+  const segments = walked?.flatMap(([, ofLeg]) => ofLeg) ?? segmentsOf(stall, true)
   const dur = elapsed(start, end)
-  const reasons = reasonsOf(stall, segments, { machine, counters, isOpen: isOngoing || incomplete === 'end' })
+  const scene = { machine, counters, isOpen: isOngoing || incomplete === 'end' }
+  const reasons = reasonsOf(stall, segments, scene)
+  const delays = walked && kind !== 'slice' ? describeDelays(stall, delaysOf(stall, walked), scene) : undefined
   const inferredDur = segments.reduce((sum, { link, dur }) => sum + (restsOnInferredMove(link) ? dur : 0), 0)
   const call = activity?.category === 'binder' ? activity : undefined
-  const name = activity?.category === 'binder' ? callLabel(activity) : activity?.name
+  const name = activity?.category === 'binder' ? callLabel(activity) : (activity?.name ?? stall.name)
   const record: Whole<StallRecord> = {
     type: 'stall',
     ts: start,
@@ -48,6 +54,7 @@ export function explainStall(stall: Stall, isOngoing: boolean, context: Context)
     state: span?.state,
     state_class: span?.state_class,
     name,
+    category: delays && (kind as StallRecord['category']),
     binder_id: call?.record.binder_id ?? span?.binder_id,
     ongoing: isOngoing || undefined,
     began_earlier: span?.began_earlier,
@@ -56,6 +63,7 @@ export function explainStall(stall: Stall, isOngoing: boolean, context: Context)
     reasons: reasons.map(reason => reason.record),
     hostname: notes?.host?.hostname,
     time: notes?.timeOf(start),
+    delays: delays?.map(delay => delay.record),
     snapshot: undefined,
     incomplete,
   }
@@ -71,6 +79,9 @@ export function explainStall(stall: Stall, isOngoing: boolean, context: Context)
     wasPreempted: span?.preempted_by_tid !== undefined,
     place,
     reasons,
+    delays,
+    frame,
+    startup,
     timeUnit,
     isOfPhone: machine.isPhone,
   }
@@ -102,7 +113,8 @@ export function pathOf(stall: Stall, machine: Machine): PathStep[] {
   return steps
 }
 
-function segmentsOf({ history, thread, start, end, span }: Stall, allowsTotals: boolean): Segment[] {
+function segmentsOf({ history, thread, start, end, span, legs }: Stall, allowsTotals: boolean): Segment[] {
+  if (legs) return legs.flatMap(leg => segmentsOfLeg(history, thread, leg, allowsTotals))
   const segments: Segment[] = []
   // The thread may be new at its waking, and then it has no wait in the history that would cover this time.
   const wokenAt = span?.state_class === 'runnable' ? span.ts : start

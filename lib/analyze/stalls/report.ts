@@ -3,7 +3,9 @@ import type { TimeUnit } from '../../model/events.js'
 import type { CauseKind, LostRecord, StallRecord, StallTotalsRecord, StatsRecord } from '../../model/records.js'
 import type { StallReasonRecord } from '../../model/stall-records.js'
 import type { ThreadView } from '../../track/view.js'
-import type { StallKind } from './rules.js'
+import type { AppFrames } from '../frames/apps.js'
+import type { StallDelay } from '../frames/delay-words.js'
+import type { Stall, StallKind } from './rules.js'
 
 /** Text shows no reason with a smaller share of its stall. */
 export const SMALLEST_SHARE = 0.05
@@ -84,7 +86,7 @@ export interface PathStep {
   readonly via: readonly number[]
 }
 
-export interface StallReport {
+export interface StallReport extends Pick<Stall, 'frame' | 'startup'> {
   readonly type: 'report'
   readonly record: StallRecord
   readonly kind: StallKind
@@ -96,6 +98,8 @@ export interface StallReport {
   readonly place: Place
   /** In the order of the record's. */
   readonly reasons: readonly StallReason[]
+  /** For a frame, a start-up or a hold. In the order of the record's. */
+  readonly delays?: readonly StallDelay[]
   readonly timeUnit: TimeUnit | undefined
   readonly isOfPhone: boolean
   /** Only if `wantsPath` asked for it. */
@@ -116,12 +120,14 @@ export interface TotalsReport {
   readonly isOfPhone: boolean
   /** What was looked for. */
   readonly states: readonly string[]
-  readonly activityKinds: readonly StallKind[]
+  readonly kinds: readonly StallKind[]
   readonly slice: RegExp | undefined
-  readonly minDur: number
-  /** The least and the greatest length from which a frame was slow. A display can change its refresh. */
-  readonly frameDurs: readonly [number, number]
-  readonly isRefreshMeasured: boolean
+  /** Undefined if each kind had its default. */
+  readonly minDur: number | undefined
+  /** The app with the most late frames is first. */
+  readonly apps: readonly AppFrames[]
+  /** How many the trace has, chosen or not. */
+  readonly startups: number
   /** If there was no stall, what came nearest to one. */
   readonly longest: StallReport | undefined
   readonly timeUnit: TimeUnit | undefined

@@ -1,11 +1,11 @@
 // What counts as a stall: which spans, slices and calls, and from what length.
-import type { Incomplete, StateClass, ThreadStateRecord } from '../../model/records.js'
+import type { Incomplete, RecordOfType, StateClass, ThreadStateRecord } from '../../model/records.js'
 import type { StallSettings } from '../../model/settings.js'
 import type { Activity, ThreadView } from '../../track/view.js'
-import { withoutSerials } from '../slice-names.js'
+import type { Leg } from '../frames/legs.js'
 import type { History } from '../walk/history.js'
 
-export type StallKind = 'state' | 'slice' | 'binder' | 'frame'
+export type StallKind = 'state' | 'slice' | 'binder' | 'frame' | 'startup' | 'hold'
 
 /** A stretch of one thread's time that is a stall if it is long enough. */
 export interface Stall {
@@ -16,25 +16,34 @@ export interface Stall {
   /** A wait for a CPU starts at `sched_waking`, which is before its span does. */
   readonly span?: ThreadStateRecord
   readonly activity?: Activity
+  /** For one that is no span or activity of its thread. The legs tile it. */
+  readonly legs?: readonly Leg[]
+  readonly name?: string | undefined
+  readonly frame?: Readonly<RecordOfType<'frame'>>
+  readonly startup?: Readonly<RecordOfType<'startup'>>
   readonly incomplete: Incomplete | undefined
   readonly history: History
 }
 
 export const DEFAULT_STATES = ['runnable', 'blocked']
 export const DEFAULT_MIN_DUR = 10e6
-const FRAME = /^(?:Choreographer#doFrame|DrawFrame|H:ReceiveVsync)/
+export const DEFAULT_HOLD = 100e6
 
 export class Rules {
   /** States and classes, as they were given. */
   readonly states: readonly string[]
+  /** What is looked for besides spans, and those of them that are one thread's slices or calls. */
+  readonly kinds: readonly StallKind[]
   readonly activityKinds: readonly StallKind[]
   readonly #slice: RegExp | undefined
   readonly #states: ReadonlySet<string>
   readonly #classes: ReadonlySet<string>
 
-  constructor({ state, slice, binder, frames }: StallSettings) {
-    this.activityKinds = [frames && 'frame', slice && 'slice', binder && 'binder'].filter(Boolean) as StallKind[]
-    this.states = state ?? (this.activityKinds.length > 0 ? [] : DEFAULT_STATES)
+  constructor({ state, slice, binder, frames, startups, holds }: StallSettings) {
+    this.activityKinds = [slice && 'slice', binder && 'binder'].filter(Boolean) as StallKind[]
+    const ofApps = [frames && 'frame', startups && 'startup', holds && 'hold'].filter(Boolean) as StallKind[]
+    this.kinds = [...ofApps, ...this.activityKinds]
+    this.states = state ?? (this.kinds.length > 0 ? [] : DEFAULT_STATES)
     this.#slice = slice
     // `D` is still `D` once its reason is known.
     this.#states = new Set(this.states.flatMap(name => [name, `${name}-IO`, `${name}-NIO`]))
@@ -55,15 +64,9 @@ export class Rules {
     return undefined
   }
 
-  /** One inside another of its kind is part of that one's time. A frame inside its like shows a missing end instead. */
-  isPartOf(inner: Activity, outer: Activity, kind: StallKind): boolean {
-    if (kind !== 'frame' || inner.category === 'binder' || outer.category === 'binder') return true
-    return withoutSerials(inner.name) !== withoutSerials(outer.name)
-  }
-
   isOfKind(activity: Activity, kind: StallKind): boolean {
     if (activity.category === 'binder') return kind === 'binder'
-    return kind !== 'binder' && (kind === 'frame' ? FRAME : this.#slice!).test(activity.name)
+    return kind !== 'binder' && this.#slice!.test(activity.name)
   }
 }
 

@@ -4,10 +4,12 @@ import { counted, grouped } from '../../model/warnings.js'
 import { timeText } from '../../output/text.js'
 import { shortened, wrapped } from '../../output/wrap.js'
 import type { TextStyle } from '../../output/wrap.js'
+import { appSentences, delayLines, frameNotes, showsNothing } from '../frames/text.js'
 import { reasonNamed, reasonPhrase } from '../reasons/index.js'
 import { eventAdvice } from './missing-events.js'
 import { SMALLEST_SHARE } from './report.js'
 import type { Hop, StallItem, StallReason, StallReport, TotalsReport, Who } from './report.js'
+import { DEFAULT_HOLD, DEFAULT_MIN_DUR } from './rules.js'
 import type { StallKind } from './rules.js'
 import { clause, describeHop, headline, nameOf } from './wording.js'
 
@@ -55,7 +57,7 @@ function describeStall(report: StallReport, { width, timeOfDay, top }: StallText
 }
 
 /** What the reader should know besides the lines of causes. */
-export function notesOf({ record, isOfPhone }: StallReport, lines: readonly CauseLine[]): string[] {
+export function notesOf({ record, frame, isOfPhone }: StallReport, lines: readonly CauseLine[]): string[] {
   const notes = lines.flatMap(([, , , reason]) => {
     const isNotable = reason && (reason.record.doubtful ?? reason.record.dur >= record.dur * NOTABLE_SHARE)
     const { notes = [], events = [] } = (isNotable && reason.words) || {}
@@ -65,6 +67,7 @@ export function notesOf({ record, isOfPhone }: StallReport, lines: readonly Caus
       : notes
   })
   if (record.began_earlier) notes.push('it was found blocked already, so the wait began earlier')
+  notes.push(...frameNotes(frame))
   if (record.queue_inferred) notes.push('a move to another CPU is inferred: no event shows it')
   const saysLost = lines.some(([, phrases]) => phrases.includes('events were lost'))
   if (record.incomplete === 'lost' && !saysLost) notes.push('events were lost meanwhile, so it may have been shorter')
@@ -74,7 +77,8 @@ export function notesOf({ record, isOfPhone }: StallReport, lines: readonly Caus
 
 /** The longest reasons. If those say too little, as in a crowd, one line sums up the other threads that ran. */
 export function causeLines(report: StallReport, top: number = DEFAULT_TOP): CauseLine[] {
-  const { reasons, record } = report
+  const { reasons, record, delays } = report
+  if (delays) return delayLines(report, delays, top)
   const sum = (some: readonly StallReason[]): number => some.reduce((total, one) => total + one.record.dur, 0)
   const said = new Set<string>()
   function lineOf(reason: StallReason): CauseLine {
@@ -112,8 +116,9 @@ function describeTotals(totals: TotalsReport, style: StallTextStyle): string {
   const { stalls, stalled_dur, doubtful_stalls, missing_events = [] } = record
   const { duration } = timeText(timeUnit)
   const sentence = (text: string): string => text && wrapped('', text.split(' '), style.width)
-  let text = sentence(framesSentence(totals)) + sentence(doubtSentence(totals))
+  let text = [...appSentences(totals), doubtSentence(totals)].map(sentence).join('')
   if (stalls === 0) {
+    if (showsNothing(totals)) return text
     text = sentence(`No stalls. Looked for ${lookedFor(totals)}.`) + text
     if (longest) return `${text}The longest was:\n${describeStall(longest, style)}`
     return doubtful_stalls > 0 ? text : `${text}It found none of any length.\n`
@@ -157,37 +162,25 @@ export function doubtSentence({ record: { doubtful_stalls } }: TotalsReport): st
   return `Events were lost in ${counted(doubtful_stalls, 'long stretch', 'long stretches')}, left out as doubtful.`
 }
 
-/** Empty if there were no frames. */
-export function framesSentence(totals: TotalsReport): string {
-  const { frames, slow_frames = 0 } = totals.record
-  if (!frames) return ''
-  return `${grouped(slow_frames)} of ${counted(frames, 'frame')} ${slow_frames === 1 ? 'was' : 'were'} slow (${frameLimit(totals)}).`
-}
-
-/** "16.7ms or more, one refresh by VSYNC-app" */
-function frameLimit({ frameDurs, isRefreshMeasured, timeUnit }: TotalsReport): string {
-  const [least, greatest] = frameDurs.map(dur => timeText(timeUnit).duration(dur))
-  if (least !== greatest) return `by a limit that varied from ${least} to ${greatest}`
-  return `${least} or more${isRefreshMeasured ? ', one refresh by VSYNC-app' : ''}`
-}
-
 /** "waits for a CPU and blocked waits of 10.0ms or more" */
-export function lookedFor({ states, activityKinds, slice, minDur, frameDurs, timeUnit }: TotalsReport): string {
-  const { duration } = timeText(timeUnit)
-  const frameDur = frameDurs[0] === frameDurs[1] ? duration(frameDurs[0]) : 'one refresh'
-  const words: Record<StallKind, string> = {
-    state: '',
+export function lookedFor({ states, kinds, slice, minDur, timeUnit }: TotalsReport): string {
+  const from = (least: number): string => `of ${timeText(timeUnit).duration(minDur ?? least)} or more`
+  const ofApps: Partial<Record<StallKind, string>> = {
+    frame: minDur === undefined ? 'late frames' : `frames ${from(0)}`,
+    startup: minDur === undefined ? 'start-ups' : `start-ups ${from(0)}`,
+    hold: `holds of an app's UI thread ${from(DEFAULT_HOLD)}`,
+  }
+  const ofThreads: Partial<Record<StallKind, string>> = {
     slice: `slices that match ${shortened(String(slice))}`,
     binder: 'two-way binder calls',
-    frame: 'frames (Choreographer#doFrame, DrawFrame, H:ReceiveVsync)',
   }
   const others = [
     ...states.map(state => STATE_WORDS[state] ?? `spans in state ${state}`),
-    ...activityKinds.filter(kind => kind !== 'frame').map(kind => words[kind]),
+    ...kinds.flatMap(kind => ofThreads[kind] ?? []),
   ]
   return [
-    ...(activityKinds.includes('frame') ? [`${words.frame} of ${frameDur} or more`] : []),
-    ...(others.length > 0 ? [`${others.join(' and ')} of ${duration(minDur)} or more`] : []),
+    ...kinds.flatMap(kind => ofApps[kind] ?? []),
+    ...(others.length > 0 ? [`${others.join(' and ')} ${from(DEFAULT_MIN_DUR)}`] : []),
   ].join(', and ')
 }
 

@@ -80,11 +80,6 @@ function bytesOf({ who, resource = '' }: Row<unknown>): number {
 
 export class Totals {
   stalls: number = 0
-  #frames: number = 0
-  /** The lengths from which frames were slow. */
-  readonly #limits = { least: Infinity, greatest: -Infinity, last: NaN }
-  #longestFastFrame: number = -Infinity
-  #shortestSlowFrame: number = Infinity
   #doubtful: number = 0
   #slowFrames: number = 0
   #dur: number = 0
@@ -110,30 +105,13 @@ export class Totals {
     for (const event of eventsThatWouldHelp(report)) this.#wouldHelp.add(event)
   }
 
-  addFrame(dur: number, slowFrom: number): void {
-    const limits = this.#limits
-    this.#frames++
-    limits.least = Math.min(limits.least, slowFrom)
-    limits.greatest = Math.max(limits.greatest, slowFrom)
-    limits.last = slowFrom
-    if (dur < slowFrom) this.#longestFastFrame = Math.max(this.#longestFastFrame, dur)
-    else this.#shortestSlowFrame = Math.min(this.#shortestSlowFrame, dur)
-  }
-
-  /** The least and the greatest limit, or twice the last one if it would have judged every frame the same. */
-  get frameDurs(): [number, number] | undefined {
-    if (this.#frames === 0) return undefined
-    const { least, greatest, last } = this.#limits
-    return this.#longestFastFrame < last && last <= this.#shortestSlowFrame ? [last, last] : [least, greatest]
-  }
-
   addDoubtful(): void {
     this.#doubtful++
   }
 
   result(
     extent: { ts: number; dur: number },
-    countsFrames: boolean,
+    frames: number | undefined,
     machine: Machine,
   ): Pick<TotalsReport, 'record' | 'threads' | 'advice' | 'isOfPhone'> {
     const reasons = this.#reasons.result()
@@ -146,8 +124,8 @@ export class Totals {
       stalls: this.stalls,
       stalled_dur: this.#dur,
       doubtful_stalls: this.#doubtful,
-      frames: countsFrames ? this.#frames : undefined,
-      slow_frames: countsFrames ? this.#slowFrames : undefined,
+      frames,
+      slow_frames: frames === undefined ? undefined : this.#slowFrames,
       causes: this.#causes.result().map(({ kind: cause, dur, who, stalls }) => {
         const { utid, tid, upid, pid, comm } = who ?? {}
         return { cause, dur, utid, tid, upid, pid, comm, stalls: who && stalls }

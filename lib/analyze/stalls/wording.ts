@@ -1,6 +1,7 @@
 // Stalls and threads in words. Each function gives phrases, between which a line may be broken.
 import { threadLabel, timeText } from '../../output/text.js'
 import { shortened } from '../../output/wrap.js'
+import { appHeadline } from '../frames/text.js'
 import { functionName } from '../idle-waits.js'
 import { knownDur } from './report.js'
 import type { Hop, Place, StallReason, StallReport, Who } from './report.js'
@@ -33,6 +34,8 @@ export function headline(report: StallReport): string[] {
   const [verb, object] = kind === 'state' ? stateVerb(state) : [kind === 'binder' ? WAITED : TOOK]
   const { duration } = timeText(timeUnit)
   const bound = incomplete !== 'lost' ? '' : kind === 'state' ? `${duration(knownDur(report))} to ` : 'up to '
+  const ofApp = appHeadline(report, `${bound}${duration(record.dur)}`)
+  if (ofApp) return clause(ofApp, ',', incomplete === 'end' ? ['unfinished at the end'] : [])
   const phrases = [...nameOf(who), `${verb[ongoing ? 1 : 0]} ${bound}${duration(record.dur)}`]
   if (object) phrases.push(object)
   if (ongoing) phrases.push('so far')

@@ -11,9 +11,10 @@ import { timeText } from '../../output/text.js'
 import type { TraceView } from '../../track/view.js'
 import type { Analysis } from '../analysis.js'
 import { REASONS } from '../reasons/index.js'
+import { appSentences } from '../frames/text.js'
 import { StallAnalysis } from '../stalls/analysis.js'
 import type { StallItem, TotalsReport } from '../stalls/report.js'
-import { doubtSentence, framesSentence, lookedFor } from '../stalls/text.js'
+import { doubtSentence, lookedFor } from '../stalls/text.js'
 import { pageStallOf, sureDurOf } from './page-stall.js'
 
 export class WorstStalls implements Analysis<StallList> {
@@ -80,13 +81,13 @@ function noteOf(totals: TotalsReport, listed: number, view: TraceView): string {
   const { record, longest, timeUnit } = totals
   const { stalls, frames, slow_frames } = record
   const showsWaits = view.hasSeen('sched_switch')
-  const looksOnlyAtWaits = totals.activityKinds.length === 0
+  const looksOnlyAtWaits = totals.kinds.length === 0
   const sentences = [
     !showsWaits && 'The trace has no scheduler events, so it does not show whether threads waited, or for what.',
     (showsWaits || !looksOnlyAtWaits || stalls > 0) &&
       (!frames || stalls !== slow_frames) &&
       `${stalls === 0 ? 'No stalls' : counted(stalls, 'stall')}. Looked for ${lookedFor(totals)}.`,
-    framesSentence(totals),
+    ...appSentences(totals),
     listed < stalls && `These are the worst ${listed}.`,
     stalls === 0 && longest && `The longest took ${timeText(timeUnit).duration(longest.record.dur)}.`,
     doubtSentence(totals),

@@ -13,10 +13,14 @@ export const STALL_OPTIONS = group(STALLS, {
   slice: pattern('slices whose names match this regular expression'),
   /** Two-way binder calls. */
   binder: onSwitch('two-way binder calls'),
-  /** The frames of Android and OpenHarmony. */
-  frames: onSwitch("an app's frames"),
-  /** In nanoseconds. The default is 10 ms, and for frames one refresh. */
-  minDur: duration('the shortest stall; default 10ms, for frames one refresh'),
+  /** The late frames of Android and OpenHarmony. With `minDur`, the frames of that length. */
+  frames: onSwitch("an app's late frames"),
+  /** The launches of Android apps. */
+  startups: onSwitch("an app's launches"),
+  /** The times when an app's UI thread was kept from its loop. */
+  holds: onSwitch("an app's UI thread, kept from its loop"),
+  /** In nanoseconds. The default is 10 ms, and for holds 100 ms. A late frame may have any length. */
+  minDur: duration('the shortest stall; default 10ms, for holds 100ms'),
 })
 
 export const EXPLAIN_OPTIONS = {

@@ -16,7 +16,16 @@ export const TIMELINE_OPTIONS = {
   ...RUN_OPTIONS,
 }
 
-export function checkTimelineSettings({ format, slice, binder, frames }: SettingsOf<typeof TIMELINE_OPTIONS>): void {
-  if (format === 'trace-event' && (slice || binder || frames))
-    throw usageError('--slice, --binder and --frames choose the stalls of a page, and trace-event lists none')
+export function checkTimelineSettings({
+  format,
+  slice,
+  binder,
+  frames,
+  startups,
+  holds,
+}: SettingsOf<typeof TIMELINE_OPTIONS>): void {
+  if (format === 'trace-event' && (slice || binder || frames || startups || holds))
+    throw usageError(
+      '--slice, --binder, --frames, --startups and --holds choose the stalls of a page, and trace-event lists none',
+    )
 }

@@ -1,0 +1,60 @@
+// Each app's frames: how many were late, and how those differ from the good ones.
+import { BoundedMap } from '../../model/bounded-map.js'
+import { FRAME_LIMITS } from '../../model/limits.js'
+import type { ThreadView } from '../../track/view.js'
+import type { Counters } from '../stalls/counters.js'
+import { whoIs } from '../stalls/report.js'
+import type { Who } from '../stalls/report.js'
+import type { Stall } from '../stalls/rules.js'
+import { byLateFrames, FrameCounts } from './counts.js'
+import type { FrameFigures } from './counts.js'
+import { differences, FrameProfile } from './profile.js'
+
+export interface AppFrames extends FrameFigures {
+  /** The UI thread or the producer of its last frame. */
+  readonly who: Who
+  /** The process's name, or else that thread's. */
+  readonly name: string | undefined
+  /** "late frames ran 85% on CPUs 0-3, the others 4%". Only what is large enough to matter. */
+  readonly differences: readonly string[]
+}
+
+interface App {
+  thread: ThreadView
+  readonly counts: FrameCounts
+  readonly late: FrameProfile
+  readonly good: FrameProfile
+}
+
+export class Apps {
+  /** All the frames that were counted, also those of apps that were given up at the cap. */
+  frames: number = 0
+  readonly #byProcess = new BoundedMap<string, App>(FRAME_LIMITS.processes)
+
+  add(stall: Stall, counters: Counters): void {
+    const { thread, frame } = stall
+    if (frame?.late === undefined) return
+    const key = thread.upid === undefined ? `thread ${thread.utid}` : `process ${thread.upid}`
+    const app = this.#byProcess.get(key) ?? {
+      thread,
+      counts: new FrameCounts(),
+      late: new FrameProfile(),
+      good: new FrameProfile(),
+    }
+    this.#byProcess.set(key, app)
+    this.frames++
+    app.thread = thread
+    app.counts.add(frame)
+    if (!frame.incomplete) (frame.late ? app.late : app.good).add(stall, counters)
+  }
+
+  /** The app with the most late frames is first. */
+  report(): AppFrames[] {
+    return Array.from(this.#byProcess.values(), ({ thread, counts, late, good }) => ({
+      ...counts.report()!,
+      who: whoIs(thread),
+      name: thread.process?.name ?? thread.comm,
+      differences: differences(late, good),
+    })).sort(byLateFrames)
+  }
+}
