@@ -41,7 +41,9 @@ export class StallMetrics implements Analysis<never> {
   #view: TraceView | undefined
 
   constructor(stalls: { readonly openHangs: number }, lagSeconds: () => number) {
-    this.#gauge('open_hangs', 'The stalls that have lasted for --ongoing and not ended.', () => stalls.openHangs)
+    // A scrape can come before the first event.
+    const openHangs = (): number => (this.#view ? stalls.openHangs : 0)
+    this.#gauge('open_hangs', 'The stalls that have lasted for --ongoing and not ended.', openHangs)
     this.#gauge('reader_lag_seconds', 'How far the analysis is behind the kernel.', lagSeconds)
   }
 

@@ -1,5 +1,7 @@
 import t from 'tap'
 import { StallMetrics } from '../../lib/analyze/metrics.js'
+import { StallAnalysis } from '../../lib/analyze/stalls/analysis.js'
+import { Warnings } from '../../lib/model/warnings.js'
 
 function metricsOf(stalls) {
   const metrics = new StallMetrics({ openHangs: 0 }, () => 0)
@@ -37,4 +39,9 @@ await t.test('10,000 cgroups over a day: quiet ones give way, and a busy one kee
 await t.test('a long name keeps its end', async t => {
   const stalls = await metricsOf([{ cgroup: `/${'😀'.repeat(300)}/end` }])('stalls_total')
   t.strictSame([...stalls.keys()], [`cpu_quota ...${'😀'.repeat(249)}/end`])
+})
+
+await t.test('a scrape before the first event finds no hangs', async t => {
+  const metrics = new StallMetrics(new StallAnalysis({}, new Warnings()), () => 0)
+  t.match(await metrics.registry.metrics(), /^ftrace_stream_open_hangs 0$/m)
 })

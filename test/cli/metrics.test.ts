@@ -30,12 +30,12 @@ async function freePort() {
   return port
 }
 
-/** Asks until the answer is one. The test's own time limit ends it otherwise. */
 async function eventually(ask) {
-  for (; ; await sleep(50)) {
+  for (const deadline = Date.now() + 60_000; Date.now() < deadline; await sleep(50)) {
     const answer = await ask().catch(() => undefined)
     if (answer) return answer
   }
+  throw new Error('no answer in a minute')
 }
 
 /** Thread 11 waits 200 ms behind 12, and 13 hangs from the start. */

@@ -23,7 +23,7 @@ await t.test('a thread that was blocked already is a hang, with its place, cgrou
       [11, undefined, 1.1e9, true, '/db', 'db1', '2026-03-04T10:00:00.100Z'],
     ],
   )
-  t.match(explain(trace), /writer \(11\).*so far\s+in vfs_write[^]*began earlier/)
+  t.match(explain(trace), /writer \(11\).*so far\s+at vfs_write[^]*began earlier/)
 })
 
 await t.test('its wake ends the span, and its next wait is an ordinary one', async t => {
