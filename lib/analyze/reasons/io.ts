@@ -86,16 +86,17 @@ export const io: Reason = {
       }
     },
   }),
-  // Without its request, nothing shows that the disk was busy.
-  isDoubtful: ({ resource }) => resource === undefined,
+  // Without its request, nothing tells a busy disk from io.max, which phones do not use.
+  isDoubtful: ({ resource }, _history, machine) => resource === undefined && !machine.isPhone,
   phrase: ({ resource }) => `waited for ${resource === undefined ? 'I/O' : diskName(resource)}`,
   describe(story) {
-    const { segments, history, resource, machine } = story
+    const { segments, history, resource } = story
     if (resource === undefined) {
       return {
         phrases: subjectDid(story, 'waited for I/O'),
         notes: [
-          `the trace does not show whether the disk was slow or the request was held back${machine.isPhone ? '' : ', as by io.max'}`,
+          story.isDoubtful &&
+            'the trace does not show whether the disk was slow or the request was held back, as by io.max',
         ],
         events: ['block_rq_issue'],
       }

@@ -23,10 +23,11 @@ export const noPreemption: Reason = {
   phrase: (_record, other) => `is real-time, but ${other ?? 'a normal thread'} kept the CPU`,
   describe(story) {
     const interrupts = story.machine.hasSeen('softirq_entry') ? '' : ' an interrupt that is not traced,'
+    const kind = story.subject.prio < 0 ? 'deadline' : 'real-time'
     return {
       phrases: keptFromPhrases(story),
       notes: [
-        `a real-time thread should have preempted it, so it may not be to blame: this is a long stretch in the kernel,${interrupts} or real-time throttling`,
+        `a ${kind} thread should have preempted it, so it may not be to blame: this is a long stretch in the kernel,${interrupts} or ${kind} throttling`,
       ],
       events: ['softirq_entry'],
     }

@@ -69,10 +69,15 @@ export function waitVerb({ segments }: Story): string {
   return object ? `${verb} ${object}` : verb
 }
 
-/** "batch (130) ran meanwhile, and is not to blame", if one thread had the CPU for most of the time. */
-export function bystanderNote({ segments, subject }: Story, did: string = 'ran meanwhile'): string | undefined {
+/** "batch (130) ran during the throttling, and is not to blame for that", if one thread had the CPU for most of the time. */
+export function bystanderNote(
+  { segments, subject }: Story,
+  did: string = 'ran during the throttling',
+): string | undefined {
   const runner = (link: Link): Link['thread'] | undefined =>
     link.facts?.state_class === 'running' ? link.thread : undefined
   const thread = usualValue(segments, ({ link }) => runner(link))
-  return thread && thread !== subject.thread ? `${labelOf(whoIs(thread))} ${did}, and is not to blame` : undefined
+  return thread && thread !== subject.thread
+    ? `${labelOf(whoIs(thread))} ${did}, and is not to blame for that`
+    : undefined
 }

@@ -55,7 +55,15 @@ export const waiting: Reason = {
         ],
       }
     }
-    if (waker) return { phrases: subjectDid(story, verb, 'for', ...nameOf(whoIs(waker), stalled)), ...doubts }
+    if (waker) {
+      const name = nameOf(whoIs(waker), stalled)
+      const notes = [`the trace does not show what ${name[0]} did meanwhile`]
+      return {
+        phrases: subjectDid(story, verb, 'until', ...name, subject.facts?.incomplete === 'end' ? 'answers' : 'woke it'),
+        notes,
+        ...doubts,
+      }
+    }
     if (context !== undefined && context !== 'task') {
       const events = subject.facts?.waker_irq === undefined ? ['irq_handler_entry'] : []
       return { phrases: subjectDid(story, verb, 'until an interrupt'), events, ...doubts }

@@ -62,7 +62,7 @@ await t.test('a CPU quota', async t => {
   t.strictSame(await reasonsOf(overQuota), ['cpu_quota /pod 80, competition 12 4'], 'lasts until its queue is let go')
   t.match(
     await textOf(overQuota),
-    /throttled by the CPU quota of \/pod\n.*t12 \(12\) ran meanwhile, and is not to blame/s,
+    /throttled by the CPU quota of \/pod\n.*t12 \(12\) ran during the throttling, and is not to blame/s,
   )
   const busy = [start, attach(1, 11, '/pod')]
   const rest = [sw(30, 0, 11, 'R', 12), sw(60, 0, 12, 'R', 11)]
@@ -202,12 +202,13 @@ await t.test('a packet leads to its sender only if a thread alone raised NET_RX'
 })
 
 await t.test('a kill is not followed, though the kernel logs it after the wake', async t => {
-  const signalled = sig => [
+  const signalled = (sig, ms = 50.2) => [
     start,
     sw(1, 0, 11, 'S', 0),
     wake(50, 1, 13, 11, 0),
     sw(50.1, 0, 0, 'R', 11),
-    at(50.2, 1, 13, `signal_generate: sig=${sig} errno=0 code=0 comm=t11 pid=11 grp=1 res=0`),
+    at(ms - 0.1, 0, 11, 'signal_generate: sig=17 errno=0 code=0 comm=t9 pid=9 grp=1 res=0'),
+    at(ms, 1, 13, `signal_generate: sig=${sig} errno=0 code=0 comm=t11 pid=11 grp=1 res=0`),
     sw(60, 1, 13, 'S', 0),
   ]
   t.strictSame(await reasonsOf(signalled(15), SLEEPS), ['waiting 11 49'])
@@ -215,6 +216,7 @@ await t.test('a kill is not followed, though the kernel logs it after the wake',
     await textOf(signalled(9), SLEEPS),
     /until it was sent SIGKILL\n.*t13 \(13\) ended the wait, and did not cause it/,
   )
+  t.strictSame(await reasonsOf(signalled(15, 58), SLEEPS), ['waiting 11 49'], 'even if its CPU is held back')
   t.strictSame(await reasonsOf(signalled(17), SLEEPS), ['work 13 49'])
 })
 
