@@ -138,8 +138,10 @@ await t.test('a screen lists the busiest of many CPUs', async t => {
 })
 
 await t.test("a live summary shows the time of day, and none of the command's own waits", async t => {
-  const live = { isOwn: ({ tid }) => tid === 11 }
-  const [report] = reportsOfRecords((await convert(TRACE)).records, { live })
+  const report = await totalsOf([
+    '# ftrace-stream: {"run":"r","note":"own","pid":10,"tids":[11]}',
+    ...TRACE.with(6, sw(400, 0, 12, 'D', 11)),
+  ])
   const style = { timeOfDay: ts => `14:03:07.${String((ts - ns(0)) / 1000).padStart(3, '0')}` }
   t.match(textOf(report, style), /^Trace: 1.00ms from 10.000000 \(14:03:07.000\), /)
   t.strictSame(tableOf(report, 'Worst waits', style).slice(1), ['100us 14:03:07.900 t12 (12) -'])
