@@ -1,4 +1,4 @@
-// Slices that any thread may end. They are found by a key, and stand on no thread's stack.
+// Slices that any thread may end. They are found by a key, and are on no thread's stack.
 import { BoundedMap } from '../model/bounded-map.js'
 import type { Context, MarkerArgs } from '../model/events.js'
 import type { Incomplete } from '../model/records.js'

@@ -19,7 +19,7 @@ const HOOKS: Readonly<Record<keyof TrackListener, true>> = {
   timeJumped: true,
 }
 
-/** One listener that tells them all. A single one is called directly, and none costs nothing. */
+/** Joins the listeners into one. With one or none there is no wrapper, since the hooks run for nearly every event. */
 export function allOf(listeners: readonly TrackListener[]): TrackListener | undefined {
   if (listeners.length <= 1) return listeners[0]
   const tellAll =

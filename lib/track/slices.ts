@@ -1,5 +1,5 @@
 // The slices that are open on each thread, and in each CPU's interrupts, for the families that make them.
-// An end closes only its own category.
+// An end event closes only a slice of its own category.
 import type { Context, MarkerArgs } from '../model/events.js'
 import type { Incomplete, SliceCategory, SliceRecord } from '../model/records.js'
 import { oldestOf, weightOf } from './eviction.js'
@@ -16,7 +16,7 @@ export interface OpenSlice extends SliceStart {
   name: string
   arguments: string | undefined
   readonly stack: SliceStack
-  /** What its end must name. */
+  /** What an end event must give to close this slice, such as a marker's name or a work item's address. */
   readonly key: string | undefined
   /** The thread's `gaps` at the begin, or -1 if its state was not known. */
   readonly gaps: number
@@ -30,8 +30,10 @@ export interface OpenSlice extends SliceStart {
 export class SliceStack {
   /** Outermost first. */
   readonly slices: OpenSlice[] = []
-  /** The latest begin or end. No later one is put before it, so slices nest even on a disordered pipe. */
+  /** The time of the latest begin or end. An earlier timestamp is moved up to it, so that slices always nest. */
   latestTs: number = NEVER
+  /** Whether it is in `Slices`' set of used stacks. That saves a lookup at each begin. */
+  isListed: boolean = false
   /** Undefined for a thread's own stack. */
   readonly context: Context | undefined
 
@@ -56,6 +58,8 @@ export class Slices {
   readonly #threads: Threads
   readonly #ofThreads: PerThread<SliceStack>
   readonly #ofInterrupts = new PerCpu(() => new Map<Context, SliceStack>())
+  /** The stacks that may have slices. Eviction looks only at these, since there can be far more threads than slices. */
+  readonly #used = new Set<SliceStack>()
   #weight: number = 0
 
   constructor(trace: TraceState, threads: Threads) {
@@ -69,7 +73,7 @@ export class Slices {
     return this.#ofThreads.peek(thread)?.slices ?? NONE
   }
 
-  /** What is written in an interrupt nests apart from the work of the thread under it. */
+  /** Markers that are written in an interrupt go on a stack of the CPU, not on that of the interrupted thread. */
   stackFor(thread: Thread, cpu: Cpu, context: Context | undefined): SliceStack {
     if (context === undefined || context === 'task') return this.#ofThreads.of(thread)
     const stacks = this.#ofInterrupts.of(cpu)
@@ -134,6 +138,8 @@ export class Slices {
       onEnd: undefined,
     }
     slices.push(slice)
+    if (!stack.isListed) this.#used.add(stack)
+    stack.isListed = true
     this.#weight += weightOfSlice(slice)
     if (!context) trace.listener?.activityBegan?.(slice)
 
@@ -198,6 +204,12 @@ export class Slices {
 
   #empty(stack: SliceStack, ts: number, incomplete: Incomplete): void {
     while (stack.slices.length > 0) this.closeSlice(stack.slices.at(-1)!, ts, incomplete)
+    this.#unlist(stack)
+  }
+
+  #unlist(stack: SliceStack): void {
+    stack.isListed = false
+    this.#used.delete(stack)
   }
 
   *#allStacks(): Iterable<SliceStack> {
@@ -208,8 +220,9 @@ export class Slices {
     for (const cpu of this.#trace.cpus()) yield* this.#ofInterrupts.of(cpu).values()
   }
 
-  *#all(): Iterable<OpenSlice> {
-    for (const { slices } of this.#allStacks()) yield* slices
+  #all(): OpenSlice[] {
+    for (const stack of this.#used) if (stack.slices.length === 0) this.#unlist(stack)
+    return [...this.#used].flatMap(({ slices }) => slices)
   }
 
   #keepWithinCap(): void {

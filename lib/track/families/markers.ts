@@ -77,7 +77,7 @@ export class Markers implements FamilyTracker {
     }
   }
 
-  /** In a pid namespace the marker has the pid from inside. A pid that only another marker gave is no better. */
+  /** In a pid namespace, a marker has the inner pid. `writer_pid` is the real one, if more than a marker has shown it. */
   #writeCounter(ts: number, { name = '', value = 0, pid }: MarkerArgs, writer: Thread | undefined): void {
     const writer_pid = writer && writer.pid !== pid && writer.evidence > Evidence.marker ? writer.pid : undefined
     this.#trace.write({ type: 'counter', ts, category: 'marker', name, value, cpu: undefined, pid, writer_pid })
