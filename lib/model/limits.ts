@@ -67,7 +67,7 @@ export const CUT_MARKERS_NS = 1e9
 
 /** Names of threads, processes, functions and states are cut to this. The kernel's own are far shorter. */
 export const MAX_KEPT_NAME_LENGTH = 512
-/** A live pipe steps back by tens of milliseconds. A step of more than this is damage. */
+/** Timestamps on a live pipe step back by tens of milliseconds. A larger step than this is damage or a new clock. */
 export const MAX_DISORDER_NS = 1e9
 /** A jump in time waits for this many later timestamps, to tell damage from a pause or a new start. */
 export const MAX_DAMAGED_IN_A_ROW = 3

@@ -40,7 +40,7 @@ export type CpuView = Readonly<Pick<Cpu, 'id' | 'since' | 'prio' | 'lastEvent'>>
 interface OpenActivity {
   readonly thread: ThreadView
   readonly ts: number
-  /** Its place among all begins, which settles ties of `ts`. */
+  /** Counts up with each begin, and so orders activities that have the same `ts`. */
   readonly order: number
 }
 
@@ -65,7 +65,7 @@ export interface QueueStay {
   readonly end: number
 }
 
-/** Where a runnable span waited. The stays tile it, unless nothing shows where it was queued: then there are none. */
+/** Where a runnable span waited. The stays cover it without gaps. There are none if no event shows its queue. */
 export interface Queueing {
   readonly stays: readonly QueueStay[]
   /** Whether it ran on a CPU to which no event moved it. The time of that move is then inferred. */
@@ -76,7 +76,7 @@ export interface WakeView {
   readonly ts: number
   readonly wakingTs: number | undefined
   readonly waker: ThreadView | undefined
-  /** The thread that a softirq which made the wake ran in. Unless that is ksoftirqd or the like, it is a bystander. */
+  /** For a wake from a softirq, the thread that the softirq ran in. Unless it is one like ksoftirqd, it was only interrupted. */
   readonly softirqThread: ThreadView | undefined
   /** For a wake in NET_RX: the thread that sent the packet, if that is on this machine. */
   readonly packetSender: ThreadView | undefined
