@@ -6,7 +6,7 @@ import type { Argv, Options as YargsOptions } from 'yargs'
 import type { OptionTable } from '../api/options/kinds.js'
 import { TraceError, usageError } from '../model/errors.js'
 import type { Command } from './command.js'
-import { COMMANDS } from './commands/index.js'
+import { COMMANDS, MAIN_COMMAND } from './commands/index.js'
 import { flagsGiven, readFlags, yargsOptions } from './flags.js'
 import { LIVE_OPTIONS, SESSION_OPTIONS } from './session-options.js'
 import type { SessionSettings } from './session-options.js'
@@ -29,7 +29,7 @@ const PARSING = {
 
 export class CommandLine {
   /** The main command, until yargs has found another. */
-  command: Command = COMMANDS[0]!
+  command: Command = MAIN_COMMAND
   readonly #args: readonly string[]
   readonly #version: string
 
@@ -93,13 +93,13 @@ function findCommand(args: readonly string[]): Command {
   const word = String(words[0] ?? '')
   const named = COMMANDS.find(({ name }) => name === word)
   if (!named && COMMAND_LIKE.test(word) && !existsSync(word)) refuseIfLikeCommand(word)
-  return named ?? COMMANDS[0]!
+  return named ?? MAIN_COMMAND
 }
 
 /** Suggests a command for a typo. If the main parser knew the commands, yargs would lay out the help on every run. */
 function refuseIfLikeCommand(word: string): void {
   const parser = newParser([word]).recommendCommands()
-  for (const { name } of COMMANDS.slice(1)) parser.command(name, '')
+  for (const { name } of COMMANDS) if (name) parser.command(name, '')
   parser.fail((hint: string) => {
     throw usageError(`"${word}" is no command or file. ${hint}`)
   })

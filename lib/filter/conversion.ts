@@ -11,6 +11,8 @@ export const COMMAND_FOR_TYPE: Partial<Record<RecordType, string>> = {
   critical_path: 'critical-path',
   stall: 'explain --json',
   stall_totals: 'explain --json',
+  finding: 'diagnose --json',
+  diagnosis: 'diagnose --json',
 }
 
 export class Conversion implements Analysis<TraceRecord> {

@@ -10,7 +10,8 @@ export interface InProcess {
   readonly pid?: number
   readonly upid?: number
   readonly writer_pid?: number
-  readonly process?: { readonly name?: string }
+  /** A finding has only the name. */
+  readonly process?: { readonly name?: string } | string
 }
 
 /** The kernel keeps this many bytes of a thread's name. Android fills them with the end of the package's name. */
@@ -37,7 +38,7 @@ export class ChosenProcesses {
   }
 
   has({ tid, pid, upid, writer_pid, process }: InProcess): boolean {
-    if (process) return this.#matches(process.name)
+    if (process) return this.#matches(typeof process === 'string' ? process : process.name)
     if (upid !== undefined) return this.#matchByUpid.get(upid) === true
     const dumpedPid = this.#dumpedPidByTid.get(tid) ?? (this.#dumpedNames.has(tid) ? tid : undefined)
     return this.#matchingPids.has(writer_pid ?? pid ?? dumpedPid)

@@ -1,6 +1,7 @@
 // The record types that more than one tracker or analysis makes. A family of trackers defines its own.
 // A value that is not known is left out. docs/records.md says what each key means.
 import type { FamilyAnomaly, FamilyRecord } from '../track/families/index.js'
+import { DIAGNOSIS, FINDING } from './finding-records.js'
 import { HOST_KEYS } from './notes.js'
 import { context, INCOMPLETE, SPAN, stateClass, THREAD } from './record-keys.js'
 import { boolean, count, defineRecord, listOf, number, oneOf, optional, text } from './record-spec.js'
@@ -175,6 +176,8 @@ export const SHARED_RECORDS = [
   CRITICAL_PATH,
   STALL,
   STALL_TOTALS,
+  FINDING,
+  DIAGNOSIS,
 ] as const
 
 export const STATS_KEYS = {
@@ -246,6 +249,7 @@ export type ProcessRecord = RecordOf<typeof PROCESS>
 export type LostRecord = RecordOf<typeof LOST>
 export type CriticalPathRecord = RecordOf<typeof CRITICAL_PATH>
 export type { CauseKind, StallCause, StallRecord, StallTotalsRecord } from './stall-records.js'
+export type { DiagnosisRecord, FindingRecord } from './finding-records.js'
 export type BinderRecord = RecordOfType<'binder'>
 export type IrqRecord = RecordOfType<'irq'>
 

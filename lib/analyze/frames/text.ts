@@ -8,10 +8,14 @@ import type { CauseLine } from '../stalls/text.js'
 import { clause, describeHop, nameOf } from '../stalls/wording.js'
 import type { AppFrames } from './apps.js'
 import { hertz, isCompositorLate } from './counts.js'
+import type { FrameFigures } from './counts.js'
 import { isExplainedByReasons } from './delay-words.js'
 import type { StallDelay } from './delay-words.js'
 import { isLockSlice } from './locks.js'
 import type { Lock } from './locks.js'
+
+/** The figures that a saved diagnosis has too. */
+type Counted = Omit<FrameFigures, 'max' | 'max_ts' | 'refresh_assumed'> & { readonly refresh_assumed?: boolean }
 
 const REASONS_SHOWN = 2
 /** A reason is shown under its delay if it has this share of it. */
@@ -101,11 +105,15 @@ export function frameNotes(frame: StallReport['frame']): string[] {
   ]
 }
 
+export function appName({ name, who }: AppFrames): string {
+  return name ?? `pid ${who.pid ?? who.tid}`
+}
+
 /** "9 of 120 frames were late in com.example.app (60 Hz; p50 6.10ms, p90 14.0ms, p99 41.0ms)" */
-export function appSentence(app: AppFrames): string {
-  const { name, who, frames, drawn, late, p50 = 0, p90 = 0, p99 = 0, refresh_assumed } = app
+export function appSentence(name: string, app: Counted): string {
+  const { frames, drawn, late, p50 = 0, p90 = 0, p99 = 0, refresh_assumed } = app
   const { duration } = timeText('ns')
-  const where = `in ${shortened(name ?? `pid ${who.pid ?? who.tid}`)}`
+  const where = `in ${shortened(name)}`
   const rate = `${hertz(app)} Hz${refresh_assumed ? ' assumed' : ''}`
   if (drawn === 0)
     return `${counted(late, 'frame callback')} overran ${where} (${rate}). The trace shows no buffer of it, so its frames cannot be counted`
@@ -114,7 +122,7 @@ export function appSentence(app: AppFrames): string {
 }
 
 /** Empty if there was none. */
-export function compositorSentence({ compositor_late: count }: AppFrames): string {
+export function compositorSentence({ compositor_late: count }: Counted): string {
   if (count === 0) return ''
   return `The compositor, and not the app, was late with ${counted(count, 'other frame')}`
 }
@@ -129,7 +137,9 @@ export const NO_STARTUPS =
 export function appSentences({ apps, kinds, startups, record }: TotalsReport): string[] {
   const sentences = apps
     .slice(0, APPS_SHOWN)
-    .map(app => [appSentence(app), ...app.differences.map(capitalised), compositorSentence(app)].filter(Boolean))
+    .map(app =>
+      [appSentence(appName(app), app), ...app.differences.map(capitalised), compositorSentence(app)].filter(Boolean),
+    )
     .map(parts => `${parts.join('. ')}.`)
   const rest = apps.slice(APPS_SHOWN)
   const sum = (key: 'late' | 'frames'): number => rest.reduce((total, app) => total + app[key], 0)
@@ -149,6 +159,6 @@ export function showsNothing({ states, kinds, apps, startups }: TotalsReport): b
   return states.length === 0 && kinds.every(isAbsent)
 }
 
-function capitalised(sentence: string): string {
+export function capitalised(sentence: string): string {
   return sentence.charAt(0).toUpperCase() + sentence.slice(1)
 }

@@ -102,6 +102,7 @@ function detailed(stall: Stall, share: Share, outline: StallReason, scene: Scene
   const blockedIn = usualValue(segments, ({ link }) => link.facts?.blocked_function)
   const isOwnPlace = (thread ?? subject.thread) === stall.thread
   const place = placeOf(usualStack(ownPieces, dur).stack, isOwnPlace ? stall : undefined, blockedIn)
+  const prio = usualValue(segments, ({ link }) => link.prio)
   const story: Story = {
     ...share,
     ...scene,
@@ -124,7 +125,7 @@ function detailed(stall: Stall, share: Share, outline: StallReason, scene: Scene
         advice: advice || undefined,
         events: events.filter(event => event !== false).filter(event => !scene.machine.hasSeen(event)),
       }
-  return { ...outline, subject: whoIs(subject.thread), place, hops: hopsOf(stall, segments, subject), words }
+  return { ...outline, subject: whoIs(subject.thread), prio, place, hops: hopsOf(stall, segments, subject), words }
 }
 
 function stackOf(piece: Segment, link: Link): Stack {

@@ -1,4 +1,5 @@
 import { usageError } from '../../model/errors.js'
+import { DIAGNOSE_OPTIONS } from './diagnose.js'
 import { EXPLAIN_OPTIONS } from './explain.js'
 import type { OptionTable, SettingsOf } from './kinds.js'
 import { PATH_OPTIONS } from './path.js'
@@ -10,6 +11,7 @@ const EVERY_OPTION: OptionTable = {
   ...OPTIONS,
   ...PATH_OPTIONS,
   ...EXPLAIN_OPTIONS,
+  ...DIAGNOSE_OPTIONS,
   ...SUMMARY_OPTIONS,
 }
 

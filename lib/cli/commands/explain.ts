@@ -75,7 +75,12 @@ async function startMetrics(at: Address, stalls: StallAnalysis, live: LiveTrace)
   return metrics
 }
 
+/** Only a live run has the time of day. Its text folds repeats. */
 async function textEncoder(style: StallTextStyle): Promise<Encoder> {
+  if (style.timeOfDay) {
+    const repeats = new (await import('../../analyze/findings/repeats.js')).FoldedRepeats(style)
+    return items => Buffer.from(items.map(item => repeats.describe(item)).join(''))
+  }
   const { describeItem } = await import('../../analyze/stalls/text.js')
   return items => Buffer.from(items.map(item => describeItem(item, style)).join(''))
 }

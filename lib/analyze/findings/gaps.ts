@@ -1,0 +1,87 @@
+// What a trace could not have shown. A trace with any of these gaps is never called healthy.
+import type { FindingCategory } from '../../model/finding-records.js'
+import type { StatsRecord } from '../../model/records.js'
+import { counted } from '../../model/warnings.js'
+import type { Warnings } from '../../model/warnings.js'
+import { scaled } from '../../output/text.js'
+import type { TraceView } from '../../track/view.js'
+import type { TotalsReport } from '../stalls/report.js'
+import type { Gap } from './diagnosed.js'
+
+export interface Reading {
+  readonly view: TraceView
+  readonly totals: TotalsReport
+  readonly stats: StatsRecord
+  /** The time that was looked at. */
+  readonly dur: number
+  readonly warnings: Warnings
+  /** What the flags asked for. */
+  readonly sought: readonly FindingCategory[]
+  /** Whether any flag chose the kinds of stall. */
+  readonly hasChosenKinds: boolean
+  /** The reasons of the `lost` records. */
+  readonly losses: ReadonlySet<string>
+}
+
+const SHORTEST_TRACE = 250e6
+/** A marker with a line break in it costs a line, and says nothing of the rest of the trace. */
+const NOTABLE_BAD_LINES = 0.01
+const OF_STATES: readonly FindingCategory[] = ['cpu_wait', 'blocked', 'sleep', 'run']
+
+/** The categories that were sought, less those for which the trace lacks the events. */
+export function lookedAt({ view, totals, sought }: Reading): FindingCategory[] {
+  return sought.filter(category => {
+    if (OF_STATES.includes(category)) return view.hasSeen('sched_switch')
+    if (category === 'frames') return totals.apps.length > 0
+    if (category === 'startup') return totals.startups > 0
+    if (category === 'hold') return totals.apps.length + totals.startups > 0 && view.hasSeen('tracing_mark_write')
+    return view.hasSeen(category === 'binder' ? 'binder_transaction' : 'tracing_mark_write')
+  })
+}
+
+export function gapsOf(reading: Reading): Gap[] {
+  const { view, totals, stats, warnings, sought, hasChosenKinds, losses } = reading
+  const { apps, isOfPhone, timeUnit, record } = totals
+  const isInTicks = timeUnit === 'ticks'
+  const hasSwitches = view.hasSeen('sched_switch')
+  const seeksStates = sought.some(category => OF_STATES.includes(category))
+  const hasWakes = view.hasSeen('sched_waking') || view.hasSeen('sched_wakeup')
+  const hasLost = losses.has('overrun') || losses.has('time_jump') || record.doubtful_stalls > 0
+  const doubtful =
+    record.doubtful_stalls > 0 &&
+    `, and ${counted(record.doubtful_stalls, 'long stretch', 'long stretches')} could not be judged`
+  const gaps = {
+    cut_short: warnings.isInputCut && 'The input is cut short or damaged, and only its start was read.',
+    unread_lines:
+      stats.bad_lines > stats.lines * NOTABLE_BAD_LINES &&
+      `${counted(stats.bad_lines, 'line')} of ${stats.lines} could not be read.`,
+    no_match: warnings.has('ROOT_NOT_FOUND') && stats.events > 0 && 'No thread of the trace matches the filters.',
+    ticks: isInTicks && 'The clock counts ticks, so no length can be judged. Record with the clock "mono".',
+    no_sched:
+      seeksStates &&
+      !hasSwitches &&
+      'The trace has no scheduler events, so it cannot show waits. Record sched_switch and sched_waking.',
+    no_wakes:
+      seeksStates &&
+      hasSwitches &&
+      !hasWakes &&
+      'The trace has no wakes, so it cannot show how long a woken thread waited for a CPU. Record sched_waking.',
+    no_frames:
+      sought.includes('frames') &&
+      (isOfPhone || hasChosenKinds) &&
+      !apps.some(({ drawn }) => drawn > 0) &&
+      'The trace shows no drawn frames, so it cannot count late ones. If the screen was changing, record gfx and view ' +
+        '(atrace), FrameTimeline (Perfetto), or ace and graphic (hitrace).',
+    no_startups:
+      hasChosenKinds && sought.includes('startup') && totals.startups === 0 && 'The trace shows no start-up.',
+    lost_events: hasLost && `Events were lost${doubtful || ''}, so stalls may be missing. Record with a larger buffer.`,
+    overwritten:
+      !hasLost && losses.has('buffer_start') && "The buffer was full, so some CPUs' first events are missing.",
+    missing_cpus: warnings.has('UNSEEN_CPU') && 'Threads were queued on a CPU whose events are not in the trace.',
+    too_short:
+      !isInTicks &&
+      reading.dur < SHORTEST_TRACE &&
+      `The trace covers only ${scaled(reading.dur)}, too little to judge by.`,
+  }
+  return Object.entries(gaps).flatMap(([code, headline]) => (headline ? [{ code, headline }] : []))
+}

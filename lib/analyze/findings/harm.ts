@@ -1,0 +1,55 @@
+// How much a finding matters. What a person sees comes first, and then the time lost, weighted by who lost it.
+import { isRealTimePriority } from '../priorities.js'
+import type { StallReport } from '../stalls/report.js'
+import { isVisible } from './diagnosed.js'
+import type { FirstReason } from './first-reason.js'
+import type { Group } from './groups.js'
+
+/** The priority of nice 10. Such a thread has asked to wait for others. */
+const BACKGROUND = 130
+const WEIGHTS = { realTime: 3, usual: 1, takingTurns: 0.1, background: 0.05 }
+/** No machine that is set up well has these. */
+const NEVER_ROUTINE = new Set(['cpu_quota', 'rt_throttling', 'io_throttling', 'reclaim'])
+const LONG_WAIT = 50e6
+const LONG_WAIT_ON_PHONE = 100e6
+const HANG = 1e9
+/** Short waits matter once they add up to this share of the trace, and to `LEAST_SUM`. */
+const NOTABLE_SHARE = 0.01
+const LEAST_SUM = 30e6
+
+export type Standing = keyof typeof WEIGHTS
+
+export function standingOf({ record, prio, wasPreempted }: StallReport, { entry }: FirstReason): Standing {
+  if (record.state_class !== 'runnable') return 'usual'
+  const { reason, doubtful } = entry.record
+  // A real-time thread has agreed to give way to a stronger one, and a deadline task to stop at its budget.
+  const isAgreed = reason === 'deadline_throttling' || (wasPreempted && reason === 'competition')
+  if (prio !== undefined && isRealTimePriority(prio)) return isAgreed ? 'usual' : 'realTime'
+  if (prio !== undefined && prio >= BACKGROUND) return 'background'
+  const isFair = reason === 'competition' && !doubtful && !isRealTimePriority(entry.prio ?? NaN)
+  return wasPreempted && isFair ? 'takingTurns' : 'usual'
+}
+
+export function harmOf(dur: number, standing: Standing): number {
+  return dur * WEIGHTS[standing]
+}
+
+export function byHarm(a: Group, b: Group): number {
+  return Number(isVisible(b.identity.category)) - Number(isVisible(a.identity.category)) || b.harm - a.harm
+}
+
+/** A kernel thread that is kept from its CPU for so long holds up work that no trace shows. */
+export function isStarved({ record }: StallReport): boolean {
+  return record.state_class === 'runnable' && record.dur >= HANG && record.incomplete !== 'lost'
+}
+
+/** Whether any working machine has such waits. */
+export function isRoutine(group: Group, traceDur: number): boolean {
+  const { identity, dur, max, standing, worst } = group
+  if (isVisible(identity.category) || standing === 'realTime' || max >= HANG) return false
+  if (standing === 'background') return identity.reason !== 'cpu_quota'
+  // A phone's display and background threads wait all the time. The waits that hold up an app are in its frames.
+  if (worst.report.isOfPhone) return max < LONG_WAIT_ON_PHONE
+  if (max >= LONG_WAIT || NEVER_ROUTINE.has(identity.reason)) return false
+  return dur < Math.max(LEAST_SUM, Math.min(HANG, traceDur * NOTABLE_SHARE))
+}

@@ -1,0 +1,42 @@
+// The names by which stalls are grouped, and matched between runs. Ids and serial numbers are no part of them.
+import type { FindingRecord } from '../../model/finding-records.js'
+import { withoutSerials } from '../slice-names.js'
+import type { Who } from '../stalls/report.js'
+
+export type Identity = Pick<
+  FindingRecord,
+  'category' | 'tid' | 'pid' | 'comm' | 'process' | 'name' | 'reason' | 'delay' | 'resource' | 'culprit_comm' | 'place'
+>
+
+const KTHREADD = 2
+const KERNEL_THREAD = new RegExp(
+  [
+    /^(?:kworker|ksoftirqd|ktimers|migration|cpuhp|watchdog|idle_inject|irq_work|irq|napi|jbd2|xfs\w*|mmcqd|rcu\w*)\//,
+    /^(?:rcu_\w+|kthreadd|kswapd\d+|kcompactd\d+|khugepaged|khungtaskd|ksmd|kauditd|oom_reaper|psimon)$/,
+    // Those of phones: the display, the GPU, the frequency governor and the file system.
+    /^(?:crtc_(?:commit|event):|mdss_|kgsl[_-]|sugov:|cfinteractive|core_ctl\/|f2fs_|mmc-cmdqd|udk-irq-)/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+)
+
+/** No event marks a kernel thread. Its parent does, where the trace has a list of processes. */
+export function isKernelThread({ comm = '', parentPid }: Who): boolean {
+  return parentPid ? parentPid === KTHREADD : KERNEL_THREAD.test(comm)
+}
+
+/** The threads of a pool are one: "Binder:610_1A" gives "Binder:*_*", and "worker-7" gives "worker-*". */
+export function threadKind(comm: string = ''): string {
+  return comm.replace(/(?<=^(?:hw)?binder:\d+_)[\da-f]+$|\d+/gi, '*')
+}
+
+export function victimKey({ category, tid, pid, comm, process = '' }: Identity): string {
+  // An app's frames are its own, whichever of its threads drew them.
+  const isWholeProcess = process !== '' && (tid === pid || category === 'frames' || category === 'startup')
+  return `${withoutSerials(process)}\0${isWholeProcess ? '' : threadKind(comm)}`
+}
+
+export function findingKey(identity: Identity): string {
+  const { category, name, reason, delay, resource, culprit_comm, place } = identity
+  return [category, victimKey(identity), name, reason, delay, resource, threadKind(culprit_comm), place].join('\0')
+}

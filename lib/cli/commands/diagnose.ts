@@ -1,0 +1,54 @@
+import type { Diagnosed } from '../../analyze/findings/diagnosed.js'
+import { checkDiagnoseSettings, DIAGNOSE_OPTIONS } from '../../api/options/diagnose.js'
+import { choice, count, group, onSwitch } from '../../api/options/kinds.js'
+import { usageError } from '../../model/errors.js'
+import { defineCommand } from '../command.js'
+
+const LIMIT_EXCEEDED_STATUS = 3
+
+export const diagnose = defineCommand({
+  name: 'diagnose',
+  purpose: 'start here: what is wrong, worst first',
+  wantsEvidence: true,
+  options: {
+    ...group('Reports:', {
+      json: onSwitch('records in place of text, to keep as a baseline'),
+      format: choice(['text', 'markdown'], 'text (default), or markdown for a pull request'),
+      top: count('show this many findings in full; default: what fits 40 lines'),
+    }),
+    ...DIAGNOSE_OPTIONS,
+  },
+  examples: [
+    'ftrace-stream diagnose trace.pftrace',
+    'ftrace-stream diagnose --baseline main.json --limit startup=+10% trace.pftrace',
+    'sudo ftrace-stream diagnose --live --save make.txt.gz -- make',
+  ],
+  async run(settings, session) {
+    const { json, format, top, baseline: baselinePath, live } = settings
+    if (json && format) throw usageError('give either --json or --format')
+    if (typeof baselinePath === 'string' && session.output.overwrites(baselinePath))
+      throw usageError(`the output would overwrite the baseline ${baselinePath}`)
+    checkDiagnoseSettings(settings)
+    const { judged, readBaseline, unmeasuredError } = await import('../../api/diagnose.js')
+    const { printed } = await import('../../analyze/findings/printed.js')
+    // A bad baseline must fail before a live run begins.
+    const baseline = await readBaseline({ ...settings, signal: session.signal })
+    const input = await session.openInput({ writesOnlyAtEnd: true })
+
+    function settleStatus(diagnosed: Diagnosed): void {
+      if (diagnosed.diagnosis.limits?.some(({ result }) => result === 'exceeded'))
+        process.exitCode = LIMIT_EXCEEDED_STATUS
+      const error = unmeasuredError(diagnosed)
+      if (error) session.report(error)
+    }
+    return (async function* (): AsyncIterable<Buffer> {
+      for await (const diagnosed of judged(input, settings, baseline)) {
+        const timeOfDay = live && ((ts: number) => live.timeOfDay(ts))
+        const style = { top, width: session.output.columns, files: session.keptFiles, timeOfDay }
+        // The status is set first, since a reader such as `head` may close the pipe.
+        settleStatus(diagnosed)
+        yield Buffer.from(printed(diagnosed, json ? 'json' : (format ?? 'text'), style))
+      }
+    })()
+  },
+})
