@@ -3,16 +3,20 @@ import type { FindingRecord } from '../../model/finding-records.js'
 import { counted, grouped } from '../../model/warnings.js'
 import { timeText } from '../../output/text.js'
 import { shortened } from '../../output/wrap.js'
-import { delayPhrase, isExplainedByReasons } from '../frames/delay-words.js'
+import { isExplainedByReasons } from '../frames/delay-words.js'
+import { lockLines } from '../frames/text.js'
 import { reasonNamed } from '../reasons/index.js'
 import type { StallReport, Who } from '../stalls/report.js'
-import { causeLines, notesOf } from '../stalls/text.js'
+import { notesOf } from '../stalls/text.js'
 import { shortName } from '../stalls/wording.js'
-import { isVisible } from './diagnosed.js'
+import { activitiesOf, activityPhrase } from './activities.js'
+import type { FirstReason } from './first-reason.js'
 import type { Group } from './groups.js'
 
 /** A lesser cause of the worst stall is shown if it has this share of it. */
 const NOTABLE_SHARE = 0.15
+const OTHERS_SHOWN = 3
+const NEARLY_ALL = 0.9
 
 export function findingOf(group: Group, rank: number, isRoutine: boolean, explainArgs: string[]): FindingRecord {
   const { identity, worst, stalls, dur, max, reasonDur, doubtfulDur, hasManyCgroups } = group
@@ -44,7 +48,7 @@ export function findingOf(group: Group, rank: number, isRoutine: boolean, explai
     change: undefined,
     headline: headlineOf(group, doubtful ? ' (not certain)' : ''),
     notes: notes.length > 0 ? notes : undefined,
-    advice: first.delay?.words?.advice ?? first.entry.words?.advice,
+    advice: adviceFor(worst),
     explain_args: explainArgs,
   }
 }
@@ -78,56 +82,80 @@ function headlineOf(group: Group, doubt: string): string {
   return `${victim}${name ? `, in ${name},` : ''} ${cause}: ${times}`
 }
 
-/** "waited for holder, which waited for a CPU that spinner had, at futex_wait" */
+/** "waited at futex_wait for holder, which waited for a CPU that spinner had" */
 function causeOf({ identity, worst: { report, first } }: Group): string {
-  const { entry, culprit, delay } = first
+  const { entry, culprit, activity } = first
+  const delay = activity?.delays[0]
   const actor = delay?.who ?? report.who
   const { subject = actor, record } = entry
   const reason = reasonNamed(record.reason)
-  const other = reason.charges === 'other' ? culprit && nameOf(culprit, actor) : undefined
-  const phrase = reason.phrase(record, other)
+  const phrase = reason.phrase(record, reason.charges === 'other' ? culprit && nameOf(culprit, actor) : undefined)
   const isOwn = subject.utid === actor.utid
-  const isInSlice = first.place.slices.length > 0
-  const place = identity.place === undefined ? '' : `, ${isInSlice ? 'in' : 'at'} ${identity.place}`
-  if (!isVisible(identity.category))
-    return isOwn ? phrase + place : `waited${place.slice(1)} for ${nameOf(subject, actor)}, which ${phrase}`
-
-  const thread = actor.tid === actor.pid ? 'the main thread' : shortName(actor)
-  const when = delay?.record.part === 'before' ? 'before the frame, ' : ''
-  if (record.reason === 'unknown')
-    return place ? `${when}${thread} was${place.slice(1)}` : 'the trace does not show why'
-  if (!delay) return `${isOwn ? thread : nameOf(subject, actor)} ${phrase}${place}`
-  const did = `${when}${thread} ${delayPhrase(delay.record)}${place}`
-  if (isOwn)
-    return isExplainedByReasons(delay.record) && record.reason === 'waiting'
-      ? did
-      : `${when}${thread} ${phrase}${place}`
-  return isExplainedByReasons(delay.record) ? `${did}, while ${shortName(subject)} ${phrase}` : did
+  if (!activity || !delay) {
+    const place = identity.place && ` ${first.place.slices.length > 0 ? 'in' : 'at'} ${identity.place}`
+    return isOwn
+      ? phrase + (place ? `,${place}` : '')
+      : `waited${place ?? ''} for ${nameOf(subject, actor)}, which ${phrase}`
+  }
+  const isSilent = record.reason === 'waiting' || record.reason === 'unknown'
+  if (!isExplainedByReasons(delay.record) || (isOwn && isSilent)) return activityPhrase(activity)
+  if (isOwn) return activityPhrase(activity, phrase)
+  // The delay's words have named the thread or its process, and that it worked goes without saying.
+  const isSaid = record.reason === 'work' && delay.record.resource !== undefined && entry.hops.length <= 1
+  return activityPhrase(activity) + (isSaid ? '' : `, while ${nameOf(subject, actor)} ${phrase}`)
 }
 
-function notesFor(group: Group): string[] {
-  const { identity, worst, stalls, dur, reasonDur, lateFrames } = group
-  const { report, first } = worst
-  const share = Math.round((100 * reasonDur) / dur)
-  const isOfApp = isVisible(identity.category)
+function notesFor({ worst: { report, first }, stalls, dur, reasonDur, lateFrames }: Group): string[] {
+  const delay = first.activity?.delays[0]
+  const isExplained = !delay || isExplainedByReasons(delay.record)
+  const lock = delay?.words?.lock
+  const share =
+    reasonDur < dur * NEARLY_ALL && `That was ${shareText(reasonDur, dur)} of ${stalls > 1 ? 'their' : 'its'} time`
+  const others = otherShares(report, first)
   return [
-    !isOfApp && share < 90 && `That was ${share}% of ${stalls > 1 ? 'their' : 'its'} time`,
-    ...(isOfApp ? causesOfWorst(report, stalls) : []),
-    ...notesOf(report, [[first.dur, [], [], first.entry]]).map(capitalised),
+    share,
+    others.length > 0 && `${stalls > 1 ? 'In the worst' : 'Also'}: ${others.join('; ')}`,
+    lock !== undefined &&
+      lockLines(lock).length > 0 &&
+      capitalised(
+        lockLines(lock)
+          .map(line => line.join(' '))
+          .join('; '),
+      ),
+    ...notesOf(report, isExplained ? [[first.dur, [], [], first.entry]] : []).map(capitalised),
     report.record.incomplete === 'end' && `${stalls > 1 ? 'The worst' : 'It'} had not ended when the trace did`,
     lateFrames > 0 && `This includes ${counted(lateFrames, 'late frame')}`,
   ].filter(note => note !== false)
 }
 
+/** For an app's stall: the slices among which the first activity is spread, and the next activities. */
+function otherShares({ record, delays = [] }: StallReport, { activity }: FirstReason): string[] {
+  const isNotable = (dur: number): boolean => dur >= record.dur * NOTABLE_SHARE
+  const place = activity?.slices.at(-1)
+  const inside = (activity?.delays ?? []).filter(
+    ({ record: part }) => part.delay !== 'cpu' && part.place && part.place !== place && isNotable(part.dur),
+  )
+  const next = activitiesOf(delays)
+    .slice(1)
+    .filter(({ dur }) => isNotable(dur))
+  return [
+    ...inside.map(({ record: part }) => `${shareText(part.dur, record.dur)} in ${shortened(part.place!)}`),
+    ...next.map(other => `${shareText(other.dur, record.dur)} ${activityPhrase(other)}`),
+  ].slice(0, OTHERS_SHOWN)
+}
+
+/** Work cannot be moved off a thread that is not the app's own, such as RenderThread. */
+function adviceFor({ report, first }: Group['worst']): string | undefined {
+  const delay = first.activity?.delays[0]
+  const isOthersWork = delay?.record.delay === 'work' && delay.who?.utid !== report.who.utid
+  return delay && !isOthersWork ? delay.words?.advice : first.entry.words?.advice
+}
+
+function shareText(part: number, whole: number): string {
+  return `${Math.round((100 * part) / whole)}%`
+}
+
 /** A note may begin with a thread's name, which keeps its case. */
 function capitalised(note: string): string {
   return note.replace(/^(?:the|this|an?|its?|events) /, word => word[0]!.toUpperCase() + word.slice(1))
-}
-
-/** "In the worst: 73% the main thread ran, in measure; 21% the GPU drew it" */
-function causesOfWorst(report: StallReport, stalls: number): string[] {
-  const { dur } = report.record
-  const lines = causeLines(report).filter(([part], index) => index === 0 || part >= dur * NOTABLE_SHARE)
-  const parts = lines.map(([part, phrases]) => `${Math.round((100 * part) / dur)}% ${phrases.join(' ')}`)
-  return [`${stalls > 1 ? 'In the worst' : 'Of that'}: ${parts.join('; ')}`]
 }

@@ -1,10 +1,12 @@
 // What one stall says of its finding: the victim, the first reason, the culprit or resource, and the place.
 import type { FindingCategory, FindingRecord } from '../../model/finding-records.js'
 import { shortened } from '../../output/wrap.js'
-import type { StallDelay } from '../frames/delay-words.js'
+import { isExplainedByReasons } from '../frames/delay-words.js'
 import { functionName } from '../idle-waits.js'
 import { withoutSerials } from '../slice-names.js'
 import type { Place, StallReason, StallReport, Who } from '../stalls/report.js'
+import { activitiesOf } from './activities.js'
+import type { Activity } from './activities.js'
 import { threadKind } from './names.js'
 import type { Identity } from './names.js'
 
@@ -16,7 +18,7 @@ export interface FirstReason {
   readonly culprit: Who | undefined
   readonly place: Place
   /** For an app's stall: what its thread was doing in most of that time. */
-  readonly delay?: StallDelay
+  readonly activity?: Activity
 }
 
 const NOWHERE: Place = { slices: [] }
@@ -35,21 +37,18 @@ export function categoryOf({ kind, record }: StallReport): FindingCategory {
   return kind === 'state' ? categoryOfState(record.state_class!) : kind === 'frame' ? 'frames' : kind
 }
 
+/** An app's stall goes by its longest activity, as `explain` shows it, and then by the first reason for that. */
 export function firstReasonOf(report: StallReport): FirstReason {
-  const first = longestReason(report)
-  const { reason, utid } = first.entry.record
-  const delay = report.delays?.find(({ words }) => {
-    const behind = words?.reasons[0]?.record
-    return behind?.reason === reason && (behind.utid === utid || reason === 'competition')
-  })
-  if (!delay) return first
-  const { place, delay: kind } = delay.record
-  const culprit = first.culprit?.utid === delay.who?.utid ? undefined : first.culprit
-  return { ...first, delay, culprit, place: place === undefined || kind === 'cpu' ? NOWHERE : { slices: [place] } }
+  const [activity] = activitiesOf(report.delays ?? [])
+  if (!activity) return longestReason(report, report.reasons, report.who)
+  const { record, who = report.who, words } = activity.delays[0]
+  const first = longestReason(report, words!.reasons, who)
+  // The threads behind a free buffer or the GPU only pass on what the display did.
+  const culprit = isExplainedByReasons(record) ? first.culprit : undefined
+  return { entry: first.entry, dur: activity.dur, culprit, place: { slices: activity.slices.slice(-1) }, activity }
 }
 
-function longestReason(report: StallReport): FirstReason {
-  const { reasons, who } = report
+function longestReason(report: StallReport, reasons: readonly StallReason[], who: Who): FirstReason {
   const entry = reasons[0]!
   const rivals = reasons.filter(({ record }) => record.reason === 'competition')
   // Competition has an entry for each rival. Taken singly, a crowd would give a finding for each of its members.
@@ -71,6 +70,7 @@ function placeOf({ kind, record, place }: StallReport, entry: StallReason): Plac
 export function identityOf(report: StallReport, first: FirstReason): Identity & Pick<FindingRecord, 'utid' | 'upid'> {
   const { who, kind, record, startup } = report
   const { utid, tid, upid, pid, comm, processName } = who
+  const delay = first.activity?.delays[0].record
   const { slices, blockedFunction } = first.place
   const place = slices.map(withoutSerials).join(' > ') || (blockedFunction && functionName(blockedFunction))
   const name = kind === 'slice' || kind === 'binder' ? withoutSerials(record.name!) : startup?.category
@@ -84,8 +84,8 @@ export function identityOf(report: StallReport, first: FirstReason): Identity & 
     process: startup?.name ?? processName,
     name: name && shortened(name),
     reason: first.entry.record.reason,
-    delay: first.delay?.record.delay,
-    resource: first.entry.record.resource,
+    delay: delay?.delay,
+    resource: first.entry.record.resource ?? delay?.resource,
     culprit_comm: first.culprit?.comm,
     place: place && shortened(place),
   }

@@ -38,5 +38,6 @@ export function victimKey({ category, tid, pid, comm, process = '' }: Identity):
 
 export function findingKey(identity: Identity): string {
   const { category, name, reason, delay, resource, culprit_comm, place } = identity
-  return [category, victimKey(identity), name, reason, delay, resource, threadKind(culprit_comm), place].join('\0')
+  const owner = delay === 'lock' ? threadKind(resource) : resource
+  return [category, victimKey(identity), name, reason, delay, owner, threadKind(culprit_comm), place].join('\0')
 }

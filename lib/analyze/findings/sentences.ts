@@ -46,7 +46,11 @@ export function opening(diagnosed: Diagnosed): string[] {
   const shown = troubled.slice(0, APPS_SHOWN)
   const rest = apps.filter(app => !shown.includes(app))
   const [late, frames] = [sum(rest, 'late'), sum(rest, 'frames')]
-  const others = `In ${appsName(rest, shown.length > 0)}, ${late > 0 ? grouped(late) : 'none'} of ${counted(frames, 'frame')} ${late > 1 ? 'were' : 'was'} late.`
+  const where = appsName(rest, shown.length > 0)
+  const others =
+    late > 0
+      ? `In ${where}, ${grouped(late)} of ${counted(frames, 'frame')} were late.`
+      : `${counted(frames, 'frame')} of ${where} came in time.`
   return [...shown.map(framesSentence), ...(frames > 0 ? [others] : [])]
 }
 

@@ -19,6 +19,8 @@ import type { Lock } from './locks.js'
 export interface StallDelay {
   readonly record: StallDelayRecord
   readonly who: Who | undefined
+  /** Those that it lies in, outermost first. */
+  readonly slices: readonly string[]
   readonly words?: {
     /** "before the frame, the main thread waited for a binder call to system_server, in bindView" */
     readonly phrases: string[]
@@ -89,15 +91,15 @@ export function describeDelays(stall: Stall, delays: readonly Delay[], scene: Sc
       place: place.at(-1),
     }
     const who = thread && whoIs(thread)
-    if (index > 0 && dur < SMALLEST_SHARE * (stall.end - stall.start)) return { record, who }
+    if (index > 0 && dur < SMALLEST_SHARE * (stall.end - stall.start)) return { record, who, slices: place }
     const reasons = reasonsOf({ ...stall, thread: thread ?? stall.thread }, delay.segments, scene)
     const lockSlice = usualValue(delay.segments, lockBehind)
     const lock = lockSlice === undefined ? undefined : lockOf(lockSlice)
     const advice = WORDINGS[kind].advice ?? (kind === 'buffer' ? undefined : reasons[0]?.words?.advice)
-    return { record, who, words: { phrases: phrasesOf(delay, who, scene), lock, reasons, advice } }
+    return { record, who, slices: place, words: { phrases: phrasesOf(delay, who, scene), lock, reasons, advice } }
   })
   const rest = delays.slice(MAX_CAUSES).reduce((sum, { dur }) => sum + dur, 0)
-  return rest > 0 ? [...described, { record: { delay: 'unknown', dur: rest }, who: undefined }] : described
+  return rest > 0 ? [...described, { record: { delay: 'unknown', dur: rest }, who: undefined, slices: [] }] : described
 }
 
 function phrasesOf({ kind, leg, resource, place, segments }: Delay, who: Who | undefined, scene: Scene): string[] {

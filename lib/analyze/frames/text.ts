@@ -89,7 +89,7 @@ function hopLine(report: StallReport, hop: Hop, reason: StallReason): string[] {
   return clause(describeHop(report, { ...hop, place: { slices: [] } }, reason), ',', ['which held a lock'])
 }
 
-function lockLines({ owner = 'its owner', heldAt, wantedAt, name }: Lock): string[][] {
+export function lockLines({ owner = 'its owner', heldAt, wantedAt, name }: Lock): string[][] {
   const lines = [
     heldAt && `${owner} took the lock in ${heldAt}`,
     wantedAt && `it was wanted in ${wantedAt}`,

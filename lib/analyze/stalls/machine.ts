@@ -4,8 +4,8 @@ import type { TraceView } from '../../track/view.js'
 import { isOfHarmonyOs } from '../../model/harmony-os.js'
 import type { Machine } from '../reasons/reason.js'
 
-/** Only Android's kernels have the first, and phones are nearly the only users of the second. */
-const PHONE_EVENTS = ['sched_blocked_reason', 'binder_transaction']
+/** Only Android's kernels have it. */
+const PHONE_EVENT = 'sched_blocked_reason'
 const PHONE_THREAD =
   /^(?:surfaceflinger|SurfaceFlinger|system_server|RenderThread|atrace$|adbd|[bB]inder[:_]\w|render_service|hitrace)/
 
@@ -18,7 +18,7 @@ export class TracedMachine implements Machine {
 
   get isPhone(): boolean {
     if (!this.hasLinuxPriorities || this.#hasPhoneThread) return true
-    return !this.hasSeen('local_timer_entry') && PHONE_EVENTS.some(event => this.hasSeen(event))
+    return !this.hasSeen('local_timer_entry') && this.hasSeen(PHONE_EVENT)
   }
 
   get hasQuotaProbes(): boolean {
