@@ -51,7 +51,7 @@ export class AppStalls {
   readonly #holds: Holds | undefined
   /** The start of each that is under way. The tracker bounds them. */
   readonly #open = new Map<FrameView | LaunchView | SliceActivity, number>()
-  /** The frame whose callback each thread ran last. */
+  /** The frame that each thread began last, and the slice in which it did. */
   readonly #callbacks = new WeakMap<ThreadView, { frame: FrameView; activity: Activity | undefined }>()
   readonly #requests = new WeakMap<ThreadView, VsyncRequests>()
   #lastMarker: number = -Infinity
@@ -89,9 +89,9 @@ export class AppStalls {
   #frameBegan(frame: FrameView): void {
     this.#endHold(this.#holds?.onFrame(frame))
     if (!this.#settings.frames) return
-    const { thread, start, callback } = frame
+    const { thread, start } = frame
     this.#open.set(frame, start)
-    if (!thread || !callback) return
+    if (!thread) return
     this.#callbacks.set(thread, { frame, activity: this.#sink.view.activitiesOf(thread).at(-1) })
     this.#sink.onChange(thread)
   }
@@ -102,7 +102,9 @@ export class AppStalls {
     const { ts, dur, name = 'frame', incomplete } = record
     const end = later(ts, dur)
     const stall = this.#stall('frame', frame.thread, ts, end, name, incomplete)
-    this.#sink.onEnded({ ...stall, legs: frame.parts(ts, end), frame: record })
+    const followsChoreographer = record.toolkit === 'hwui' || record.toolkit === 'flutter'
+    const hidesEarlyTime = followsChoreographer && !record.jank_type && !this.#requests.has(frame.thread)
+    this.#sink.onEnded({ ...stall, legs: frame.parts(ts, end), frame: record, hidesEarlyTime })
   }
 
   #startupEnded(launch: LaunchView, record?: Readonly<RecordOfType<'startup'>>, main?: ThreadView): void {

@@ -17,10 +17,13 @@ export interface AppFrames extends FrameFigures {
   readonly name: string | undefined
   /** "late frames ran 85% on CPUs 0-3, the others 4%". Only what is large enough to matter. */
   readonly differences: readonly string[]
+  /** None of its frames shows when it was asked for, so a busy main thread before a callback makes none late. */
+  readonly hidesEarlyTime: boolean
 }
 
 interface App {
   thread: ThreadView
+  hidesEarlyTime: boolean
   readonly counts: FrameCounts
   readonly late: FrameProfile
   readonly good: FrameProfile
@@ -37,6 +40,7 @@ export class Apps {
     const key = thread.upid === undefined ? `thread ${thread.utid}` : `process ${thread.upid}`
     const app = this.#byProcess.get(key) ?? {
       thread,
+      hidesEarlyTime: true,
       counts: new FrameCounts(),
       late: new FrameProfile(),
       good: new FrameProfile(),
@@ -44,14 +48,16 @@ export class Apps {
     this.#byProcess.set(key, app)
     this.frames++
     app.thread = thread
+    app.hidesEarlyTime &&= stall.hidesEarlyTime === true
     app.counts.add(frame)
     if (!frame.incomplete) (frame.late ? app.late : app.good).add(stall, counters)
   }
 
   /** The app with the most late frames is first. */
   report(): AppFrames[] {
-    return Array.from(this.#byProcess.values(), ({ thread, counts, late, good }) => ({
+    return Array.from(this.#byProcess.values(), ({ thread, hidesEarlyTime, counts, late, good }) => ({
       ...counts.report()!,
+      hidesEarlyTime,
       who: whoIs(thread),
       name: thread.process?.name ?? thread.comm,
       differences: differences(late, good),

@@ -60,7 +60,7 @@ const WORDINGS: Readonly<Record<DelayKind, Wording>> = {
   buffer: { did: () => 'waited for a free buffer' },
   gpu: { did: () => 'waited for the GPU' },
   blocked: { did: () => 'was blocked in the kernel', isExplainedByReasons: true },
-  sleep: { did: () => 'waited', isExplainedByReasons: true },
+  sleep: { did: () => 'slept', isExplainedByReasons: true },
   launch: { did: () => 'waited for its process to start' },
   unknown: { did: () => 'spent time' },
 }
@@ -113,15 +113,22 @@ function phrasesOf({ kind, leg, resource, place, segments }: Delay, who: Who | u
     if (slices.length > 0)
       return clause([...when, `${subject} was`, ...slices], ',', isLost ? ['and events were lost'] : [])
     if (leg.kind === 'ui' && !isLost) return [`${subject} was`, 'in the callback itself']
-    const what =
-      leg.kind === 'whole' ? 'the render thread and the GPU' : leg.kind === 'build' ? "Flutter's threads" : subject
-    return [...when, 'unknown:', isLost ? 'events were lost' : `the trace does not show what ${what} did`]
+    const what = leg.kind === 'whole' || leg.kind === 'build' ? 'where this time went' : `what ${subject} did`
+    return [...when, 'unknown:', isLost ? 'events were lost' : `the trace does not show ${what}`]
   }
   const phrases = [...when, `${subject} ${WORDINGS[kind].did(resource)}`]
   if (kind === 'work') phrases.push(...cpuPhrases(segments, scene))
   if (slices.length > 0) return clause(phrases, ',', slices)
-  const isOutside = leg.kind !== 'ui' && kind === 'sleep' && segments.every(one => !(one.link.root ?? one).stack)
+  if (leg.kind === 'ui' && kind === 'work' && !isSpread(segments))
+    return clause(phrases, ',', ['in the callback itself'])
+  const isOutside = (kind === 'sleep' || leg.kind === 'before') && segments.every(one => !(one.link.root ?? one).stack)
   return clause(phrases, ',', isOutside ? ['outside any slice'] : [])
+}
+
+/** Whether most of the time is in slices inside the callback, each too short to be named. */
+function isSpread(segments: readonly Segment[]): boolean {
+  const depth = segments.reduce((least, { stack }) => Math.min(least, stack?.depth ?? 0), Infinity)
+  return usualValue(segments, ({ stack }) => (stack?.depth ?? 0) > depth) === true
 }
 
 /** "on CPU 1 at 576 MHz" */

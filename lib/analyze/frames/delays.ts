@@ -113,7 +113,8 @@ function activityOf(segment: Segment, leg: Leg, stall: Stall): Activity {
   // A server often takes its caller's CPU, and then works for the caller.
   if (state === 'runnable' && !(call && call.server === segment.link.thread)) return { kind: 'cpu', thread, stack }
   const buffer = outermost(stack, BUFFER_WAIT)
-  if (buffer) return { kind: 'buffer', thread, stack: buffer }
+  // A new buffer is allocated, which is no wait for a free one.
+  if (buffer && !outermost(stack, /alloc/i)) return { kind: 'buffer', thread, stack: buffer }
   const lock = lockSliceOf(stack)
   if (lock) return { kind: 'lock', thread, stack: lock.outer, resource: lockOf(lock.name).owner }
   if (call) return { kind: 'binder', thread, stack, resource: call.server?.process?.name ?? call.server?.comm }
@@ -122,7 +123,9 @@ function activityOf(segment: Segment, leg: Leg, stall: Stall): Activity {
     return { kind: 'previous_frame', thread, stack: undefined }
   if (state !== undefined) return { kind: state === 'blocked' ? 'blocked' : 'sleep', thread, stack }
   const isUnborn = stall.startup?.category === 'cold' && segment.start < thread.firstSeen
-  return isUnborn ? { kind: 'launch', thread: undefined, stack } : { kind: 'unknown', thread: leg.thread, stack }
+  return isUnborn
+    ? { kind: 'launch', thread: undefined, stack }
+    : { kind: 'unknown', thread: leg.thread && thread, stack }
 }
 
 /** Flutter's raster thread is idle until its UI thread has built the frame, so that time is the UI thread's. */

@@ -20,9 +20,21 @@ export function segmentsOfLeg(history: History, owner: ThreadView, leg: Leg, all
   // The thread that waits for the GPU only watches it, so what that thread does is no cause.
   if (kind === 'gpu') return [unwalked(whole, thread ?? owner, ON_GPU)]
   if (!thread) return [unwalked(whole, owner, undefined)]
-  const segments = [...walk(history, thread, start, end, { followCpu: true, allowsTotals })].flat()
-  // An idle main thread is no cause either: the frame was then with a thread that the trace does not name.
-  return kind === 'whole' ? segments.map(one => (isIdle(one) ? unwalked(one, thread, undefined) : one)) : segments
+  const along = (walked: ThreadView, from: number): Segment[] =>
+    [...walk(history, walked, from, end, { followCpu: true, allowsTotals })].flat()
+  const segments = along(thread, start)
+  const idleFrom = kind === 'whole' ? segments.find(isIdle)?.start : undefined
+  if (idleFrom === undefined) return segments
+  // Without markers, a frame is the main thread's until that rests, and then the render thread's.
+  // The time in which that one rests too is unknown.
+  const rest = { start: idleFrom, end, dur: elapsed(idleFrom, end) }
+  const { renderer } = leg
+  return [
+    ...walk(history, thread, start, idleFrom, { followCpu: true, allowsTotals }),
+    renderer
+      ? along(renderer, idleFrom).map(one => (isIdle(one) ? unwalked(one, renderer, undefined) : one))
+      : [unwalked(rest, thread, undefined)],
+  ].flat()
 }
 
 /** Whether the thread of the segment's leg slept outside every slice. */

@@ -22,6 +22,8 @@ const REASONS_SHOWN = 2
 const NOTABLE_REASON = 0.2
 const HOPS_SHOWN = 2
 const APPS_SHOWN = 8
+/** Apps without a late frame fill the list up to this length. */
+const FEWEST_APPS_SHOWN = 2
 
 /** Undefined for a stall that has the usual headline. `length` is its duration in words. */
 export function appHeadline(report: StallReport, length: string): string[] | undefined {
@@ -39,11 +41,11 @@ export function appHeadline(report: StallReport, length: string): string[] | und
   }
   if (!frame) return undefined
   const { late_by, budget, toolkit, vsync_id, drawn } = frame
-  const id = vsync_id === undefined ? '' : ` ${vsync_id}`
+  const which = vsync_id === undefined ? 'a frame' : `frame ${vsync_id}`
   const phrases = [
     ...nameOf(who),
     `took ${length}`,
-    toolkit === 'surface' ? 'from one buffer to the next' : `for frame${id}`,
+    toolkit === 'surface' ? 'from one buffer to the next' : `for ${which}`,
   ]
   const allowed =
     budget && `${toolkit === 'surface' ? 'usually' : 'with a budget of'} ${timeText(timeUnit).duration(budget)}`
@@ -68,7 +70,8 @@ export function delayLines(report: StallReport, delays: readonly StallDelay[], t
         ...words!.phrases,
       ]),
     ]
-    return [delay.record.dur, phrases, lines, behind[0] ?? reasons[0]]
+    // Notes on a reason that is not shown would only puzzle.
+    return [delay.record.dur, phrases, lines, behind[0] ?? { ...reasons[0]!, words: undefined }]
   })
 }
 
@@ -91,11 +94,16 @@ function hopLine(report: StallReport, hop: Hop, reason: StallReason): string[] {
 
 export function lockLines({ owner = 'its owner', heldAt, wantedAt, name }: Lock): string[][] {
   const lines = [
-    heldAt && `${owner} took the lock in ${heldAt}`,
-    wantedAt && `it was wanted in ${wantedAt}`,
+    heldAt && `${owner} took the lock in ${callSite(heldAt)}`,
+    wantedAt && `it was wanted in ${callSite(wantedAt)}`,
     name && name !== 'monitor lock' && `the lock is the runtime's ${name}`,
   ]
   return lines.flatMap(line => (line ? [line.split(' ')] : []))
+}
+
+/** "void a.B.save(int)(B.java:52)" gives "void a.B.save(int) at B.java:52", so that a line can break before the file. */
+function callSite(method: string): string {
+  return method.replace(/\)\(([^()]*:-?\d+)\)$/, ') at $1')
 }
 
 export function frameNotes(frame: StallReport['frame']): string[] {
@@ -130,24 +138,31 @@ export function compositorSentence({ compositor_late: count }: Counted): string 
 export const NO_FRAMES =
   'The trace shows no frames, so it cannot say whether any was late. ' +
   "Record atrace's gfx and view categories, Perfetto's FrameTimeline, or hitrace's ace and graphic tags."
+const NO_REQUESTS =
+  'The trace does not show when frames were asked for, so time lost before a callback is not seen. ' +
+  'Add --holds to find long work between frames.'
 export const NO_STARTUPS =
   "The trace shows no start-up. To see one, record atrace's am and wm categories while an app is launched."
 
 /** What the totals say of each app's frames, and of what the trace cannot show. */
 export function appSentences({ apps, kinds, startups, record }: TotalsReport): string[] {
+  const troubled = apps.findLastIndex(app => app.late + app.compositor_late > 0) + 1
+  const shown = Math.min(APPS_SHOWN, Math.max(FEWEST_APPS_SHOWN, troubled))
   const sentences = apps
-    .slice(0, APPS_SHOWN)
+    .slice(0, shown)
     .map(app =>
       [appSentence(appName(app), app), ...app.differences.map(capitalised), compositorSentence(app)].filter(Boolean),
     )
     .map(parts => `${parts.join('. ')}.`)
-  const rest = apps.slice(APPS_SHOWN)
+  const rest = apps.slice(shown)
   const sum = (key: 'late' | 'frames'): number => rest.reduce((total, app) => total + app[key], 0)
   if (rest.length > 0)
     sentences.push(
       `In ${counted(rest.length, 'more app')}, ${grouped(sum('late'))} of ${grouped(sum('frames'))} were late.`,
     )
   if (kinds.includes('frame') && apps.length === 0 && record.doubtful_stalls === 0) sentences.push(NO_FRAMES)
+  if (apps.some(app => app.hidesEarlyTime && app.late === 0) && !apps[0]!.late && !kinds.includes('hold'))
+    sentences.push(NO_REQUESTS)
   if (kinds.includes('startup') && startups === 0) sentences.push(NO_STARTUPS)
   return sentences
 }

@@ -20,6 +20,8 @@ export interface Stall {
   readonly legs?: readonly Leg[]
   readonly name?: string | undefined
   readonly frame?: Readonly<RecordOfType<'frame'>>
+  /** For a frame that does not show when it was asked for. */
+  readonly hidesEarlyTime?: boolean
   readonly startup?: Readonly<RecordOfType<'startup'>>
   readonly incomplete: Incomplete | undefined
   readonly history: History

@@ -22,6 +22,8 @@ export interface StallTextStyle extends TextStyle {
 export type CauseLine = [dur: number, phrases: string[], hops?: string[][], reason?: StallReason]
 
 const DEFAULT_TOP = 3
+/** A start-up has many steps. */
+const STARTUP_TOP = 6
 /** If the reasons that are shown cover less than this, the other runs are summed up on the last line. */
 const ENOUGH_SHOWN = 0.6
 /** Notes on a smaller share than this would only distract, unless they say that it is in doubt. */
@@ -76,7 +78,7 @@ export function notesOf({ record, frame, isOfPhone }: StallReport, lines: readon
 }
 
 /** The longest reasons. If those say too little, as in a crowd, one line sums up the other threads that ran. */
-export function causeLines(report: StallReport, top: number = DEFAULT_TOP): CauseLine[] {
+export function causeLines(report: StallReport, top: number = report.startup ? STARTUP_TOP : DEFAULT_TOP): CauseLine[] {
   const { reasons, record, delays } = report
   if (delays) return delayLines(report, delays, top)
   const sum = (some: readonly StallReason[]): number => some.reduce((total, one) => total + one.record.dur, 0)

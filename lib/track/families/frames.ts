@@ -16,7 +16,7 @@ import { FRAME, Frame } from '../frames/frame.js'
 import { MarkerTable } from '../frames/marker-table.js'
 import { OpenFrames } from '../frames/open-frames.js'
 import { PAUSE, Producer } from '../frames/producer.js'
-import { COMPOSITORS, HWUI, numberAfter, readHarmonyTick, TOOLKITS } from '../frames/toolkits.js'
+import { COMPOSITORS, HWUI, isRenderThread, numberAfter, readHarmonyTick, TOOLKITS } from '../frames/toolkits.js'
 import type { Toolkit } from '../frames/toolkits.js'
 import { UiThread } from '../frames/ui-thread.js'
 import { Verdicts } from '../frames/verdicts.js'
@@ -86,7 +86,9 @@ export class Frames implements FamilyTracker {
     frame_end: ({ ts, args }) => this.#onTimelineEnd(ts, args.cookie),
   }
 
-  endThread(thread: Thread): void {
+  /** After a jump in time, a thread's earlier times mean nothing. */
+  endThread(thread: Thread, _ts: number, incomplete: Incomplete): void {
+    if (incomplete !== 'lost') return
     this.#uiThreads.peek(thread)?.forget()
     this.#producers.peek(thread)?.forget()
   }
@@ -254,8 +256,7 @@ export class Frames implements FamilyTracker {
     const since = Math.min(ts, producer.dequeuedAt ?? ts)
     const toolkit = toolkitOfProducer(thread)
     // The render thread animates ripples by itself, at the vsync and with long gaps.
-    if (producer.isRenderThread || thread.comm === 'RenderThread')
-      return this.#frameWithoutCallback(HWUI, thread, since, pid)
+    if (producer.isRenderThread || isRenderThread(thread)) return this.#frameWithoutCallback(HWUI, thread, since, pid)
     if (toolkit && ts - producer.followedVsyncAt < PAUSE) return this.#frameWithoutCallback(toolkit, thread, since, pid)
     const goesOn = producer.continuesAt(ts)
     const frame = new Frame('surface', pid, thread, goesOn ? producer.lastHandOver : since)

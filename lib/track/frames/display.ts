@@ -83,6 +83,10 @@ export class Display {
     return this.#workDuration ?? this.refresh + (this.#latchDelays.median ?? 0)
   }
 
+  get knowsBudget(): boolean {
+    return this.#workDuration !== undefined || this.#latchDelays.length > 0
+  }
+
   /** The tick that a marker at `ts` answers. Ticks stop when nobody asks for them, so an old one proves nothing. */
   tickBefore(ts: number): number {
     const { lastTick } = this.apps

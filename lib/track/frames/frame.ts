@@ -5,7 +5,7 @@ import { boolean, count, defineRecord, oneOf, optional, text } from '../../model
 import type { RecordOf } from '../../model/record-spec.js'
 import type { Incomplete } from '../../model/records.js'
 import type { Thread } from '../model.js'
-import { TOOLKIT_NAMES } from './toolkits.js'
+import { isRenderThread, TOOLKIT_NAMES } from './toolkits.js'
 import type { Announced, ToolkitName } from './toolkits.js'
 import type { FramePart, FrameView } from './view.js'
 
@@ -114,7 +114,8 @@ export class Frame implements FrameView {
     for (const [kind, stage] of stages.toReversed()) {
       const from = Math.max(start, stage?.ts ?? until)
       if (from >= until) continue
-      parts.unshift({ kind, thread: stage!.thread, start: from, end: until })
+      const renderer = kind === 'whole' ? [...(thread?.process?.threads ?? [])].find(isRenderThread) : undefined
+      parts.unshift({ kind, thread: stage!.thread, renderer, start: from, end: until })
       until = from
     }
     return parts

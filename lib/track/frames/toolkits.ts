@@ -49,6 +49,10 @@ export const TOOLKITS: readonly Toolkit[] = [
 /** Their own callbacks and buffers are no app's frames. */
 export const COMPOSITORS = /(?:^|\/)(?:surfaceflinger|render_service)$/
 
+export function isRenderThread({ comm }: { readonly comm: string | undefined }): boolean {
+  return comm === 'RenderThread'
+}
+
 /** A vsync that is older than this when its callback runs is on another clock. */
 const LONGEST_DELIVERY = 1e9
 

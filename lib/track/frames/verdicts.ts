@@ -28,7 +28,7 @@ export class Verdicts {
   readonly #trace: TraceState
   readonly #display: Display
   readonly #previous: PerThread<{ end: number }>
-  /** Frames that are late at the rate so far, which may just have dropped. The next ticks tell. */
+  /** Frames that are late by what is known of the display so far. The next ticks may show that they had more time. */
   #doubted: { readonly timing: Timing; readonly record: FrameRecord }[] = []
 
   constructor(trace: TraceState, display: Display) {
@@ -52,7 +52,7 @@ export class Verdicts {
     const timing = { frame, start, end, previousEnd: previous?.end ?? NEVER }
     if (previous && isDrawn) previous.end = end
     const record = this.#recordOf(timing, isDrawn)
-    if (record.late && this.#mayHaveSlowedDown(frame)) this.#doubted.push({ timing, record })
+    if (this.#mayHaveHadLonger(frame, record)) this.#doubted.push({ timing, record })
     else this.#write(timing, record)
     if (this.#doubted.length > MAX_DOUBTED) this.settle(Infinity)
   }
@@ -63,17 +63,17 @@ export class Verdicts {
     const { apps } = this.#display
     this.#doubted = this.#doubted.filter(({ timing, record }) => {
       const hasWaited = now - timing.end > GAPS_OF_A_RATE * LONGEST_REFRESH
-      if (!hasWaited && this.#mayHaveSlowedDown(timing.frame)) return true
-      const hasChanged = apps.changedAt <= timing.start && apps.changedAt !== NEVER
-      this.#write(timing, hasChanged ? this.#recordOf(timing, record.drawn) : record)
+      if (!hasWaited && this.#mayHaveHadLonger(timing.frame, record)) return true
+      this.#write(timing, apps.changedAt <= timing.start ? this.#recordOf(timing, record.drawn) : record)
       return false
     })
   }
 
-  #mayHaveSlowedDown({ start, row, vsync, toolkit }: Frame): boolean {
-    const { apps } = this.#display
-    if (row || vsync || toolkit === 'surface' || apps.refresh === undefined) return false
-    return apps.lastTick === start || apps.maySlowDown
+  /** The rate may just have dropped, or the compositor may not yet have shown how long it waits for a buffer. */
+  #mayHaveHadLonger({ start, row, vsync, toolkit }: Frame, { late, late_by, dur }: FrameRecord): boolean {
+    const { apps, knowsBudget } = this.#display
+    if (!late || dur > LONGEST_REFRESH || row || vsync || toolkit === 'surface' || apps.lastTick === NEVER) return false
+    return apps.lastTick === start || apps.maySlowDown || (late_by === 1 && !knowsBudget)
   }
 
   #recordOf(timing: Timing, drawn: boolean): Whole<FrameRecord> {

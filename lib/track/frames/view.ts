@@ -11,6 +11,8 @@ export interface FramePart {
    */
   readonly kind: 'before' | 'ui' | 'build' | 'render' | 'gpu' | 'whole'
   readonly thread: ThreadView | undefined
+  /** For `whole`: the process's render thread. */
+  readonly renderer?: ThreadView | undefined
   readonly start: number
   readonly end: number
 }

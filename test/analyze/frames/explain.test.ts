@@ -46,7 +46,7 @@ await t.test('a binder call is followed into its server, and to a lock there', a
   phone.slice(SYSTEM, LOCK, 66.5, 89.1).run(LOADER, 60, 89.5).run(SYSTEM, 89, 91, { by: LOADER })
   const { delays, text } = await firstDelays(t, phone)
   t.strictSame(delays, ['ui binder binder:60_1 bindView 24'])
-  t.match(text, /waited for Loader \(440\).*which held a lock\n.*Loader took the lock in .*\(Cache.java:88\)\n/)
+  t.match(text, /waited for Loader \(440\).*which held a lock\n.*Loader took the lock in .*at Cache.java:88\n/)
   t.match(text, /- 66%: Loader \(440\) ran on CPU 2/)
 })
 
@@ -55,7 +55,7 @@ await t.test('a lock has its owner and its whole call site', async t => {
   phone.slice(MAIN, 'Lock contention on a monitor lock (owner tid: 440)', 65.1, 90.05)
   const { delays, text } = await firstDelays(t, phone)
   t.strictSame(delays, ['ui lock Loader 25'])
-  t.match(text, 'it was wanted in android.graphics.Bitmap com.demo.Cache.get(java.lang.String)(Cache.java:41)')
+  t.match(text, 'it was wanted in android.graphics.Bitmap com.demo.Cache.get(java.lang.String) at Cache.java:41')
 })
 
 await t.test("the previous frame's render thread", async t => {
@@ -106,6 +106,12 @@ await t.test("FrameTimeline's verdict is given, and an idle main thread is not b
   const { delays, text } = await firstDelays(t, phone)
   t.strictSame(delays, ['unknown 27'])
   t.match(text, '(FrameTimeline: App Deadline Missed)')
+  const rendered = new Phone()
+    .timeline(1, [0, 16], [0.1, 30], 64)
+    .run(MAIN, 0.05, 3)
+    .run(RENDER, 2.9, 28)
+    .run(MAIN, 16, 19)
+  t.match((await firstDelays(t, rendered)).text, /83% +RenderThread \(420\) ran/)
   t.match(text, /1 of 2 frames was late in com.demo .* The compositor, and not the app, was late with 1 other frame/)
   t.match(
     (await explained(phone.lines, { frames: true, minDur: 1e6 })).text(),
@@ -115,7 +121,9 @@ await t.test("FrameTimeline's verdict is given, and an idle main thread is not b
 
 await t.test('a smooth run has no stall, and a trace without frames says so', async t => {
   const smooth = await explained(started().frame(64.1).frame(80.1).lines, { frames: true })
-  t.match(smooth.text(), /^No stalls. Looked for late frames.\n0 of 3 frames were late in com.demo \(60 Hz/)
+  t.match(smooth.text(), /^No stalls. Looked for late frames.\n0 of 3 frames were late in com.demo \(63 Hz/)
+  t.match(smooth.text(), 'time lost before a callback is not seen')
+  t.notMatch((await explained(started().request(60).frame(64.1).lines, { frames: true })).text(), 'is not seen')
   t.match(smooth.totals, { frames: 3, slow_frames: 0 })
   t.match(
     (await explained(sample('chain.txt'), { frames: true })).text(),

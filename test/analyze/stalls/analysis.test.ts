@@ -169,7 +169,7 @@ await t.test('in a crowd, the causes are capped and a thread that stands out is 
   t.match(text(), /75% {2}many threads took turns on CPU 0\n {3}25% {2}t400/)
 })
 
-await t.test('frames are slow from one refresh, and are counted', async t => {
+await t.test('without buffers, the callbacks that overran are the frames', async t => {
   const frames = [9, 7, 12, 20].flatMap((ms, index) => [
     mark((100 + 30 * index) * MS, 0, 11, `B|11|Choreographer#doFrame ${index}`),
     mark((100 + 30 * index) * MS, 0, 11, 'B|11|Choreographer#doFrame - resynced'),
@@ -178,8 +178,8 @@ await t.test('frames are slow from one refresh, and are counted', async t => {
   const vsyncs = [0, 8333, 16_667, 25_000, 90_000].map((us, index) => mark(us, 1, 12, `C|12|VSYNC-app|${index % 2}`))
   const slow = async lines =>
     pick((await explained([sw(0, 0, 0, 'R', 11), ...lines], { frames: true })).totals, 'slow_frames', 'frames')
-  t.strictSame(await slow(frames), [1, 4])
-  t.strictSame(await slow([...vsyncs, ...frames]), [3, 4])
+  t.strictSame(await slow(frames), [1, 1])
+  t.strictSame(await slow([...vsyncs, ...frames]), [3, 3])
 })
 
 await t.test('after a hole, only what the later events vouch for is charged', async t => {

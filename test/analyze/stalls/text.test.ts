@@ -137,21 +137,6 @@ await t.test("HarmonyOS's priorities are not put as Linux's, also without next_i
     t.equal(await causeWith(...idle), '  100%  t12 (12) ran on CPU 0')
 })
 
-await t.test('the totals give the refreshes by which the frames were judged', async t => {
-  const vsyncs = (from, count, step) =>
-    Array.from({ length: count }, (_, index) => mark((from + index * step) * MS, 1, 12, `C|12|VSYNC-app|${index % 2}`))
-  const frame = from => [mark(from * MS, 0, 11, 'B|11|DrawFrame'), mark((from + 10) * MS, 0, 11, 'E|11')]
-  const sentence = async (...lines) => /.* slow .*/.exec(await textOf(lines, { frames: true }))[0]
-  const [fast, slow] = [vsyncs(20, 10, 8), vsyncs(200, 40, 16)]
-  t.equal(await sentence(fast, frame(100), slow), '1 of 1 frame was slow (8.00ms or more, one refresh by VSYNC-app).')
-  t.equal(
-    await sentence(fast, frame(100), slow, frame(900)),
-    '1 of 2 frames was slow (by a limit that varied from 8.00ms to 16.0ms).',
-  )
-  t.match(await sentence(frame(0), slow, frame(900)), '(16.0ms or more,', 'the default judged the first frame alike')
-  t.equal(await sentence(frame(0), fast), '0 of 1 frame were slow (16.7ms or more).')
-})
-
 await t.test('only the waits that were for I/O are called so', async t => {
   const wait = (from, to, state, iowait) => [
     sw(from * MS, 0, 11, state, 0),

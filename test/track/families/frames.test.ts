@@ -75,6 +75,8 @@ await t.test("the budget is the system's, or else reaches to the compositor's ti
   t.equal(await budget(new Phone().ticks(0, 12, 8).mark(VSYNC, 1, 'C', 'VsyncWorkDuration-app|16600000')), 16.6e6)
   t.equal(await budget(new Phone().ticks(0, 8).ticks(6, 8, 16, 'VSYNC-sf')), 22e6)
   t.equal(await budget(new Phone().ticks(0, 8).ticks(15.9, 8, 16, 'VSYNC-sf')), 16e6)
+  const early = new Phone().ticks(0, 9).frame(64.1, { ui: 15 }).ticks(102, 3, 16, 'VSYNC-sf')
+  t.strictSame(await briefs(early), ['64-82.1'], 'also where that first shows just after the frame')
   t.equal(await budget(new Phone().mark(VSYNC, 1, 'C', 'VsyncPeriod|11111111')), 11111111)
 })
 
