@@ -361,6 +361,19 @@ await t.test('intervals give the exact time in any stretch, and never more once 
   t.pass('in all cases')
 })
 
+await t.test('evidence stays under its cap through a long stall, and keeps its sum', async t => {
+  const store = new IntervalStore(400, () => -Infinity)
+  const intervals = store.table().of('NET_RX')
+  let most = 0
+  for (let index = 0; index < 50_000; index++) {
+    intervals.add(10 * index, 10 * index + 3)
+    if (store.needsPruning) store.prune(0)
+    most = Math.max(most, intervals.length)
+  }
+  t.ok(most <= 400, `${most} intervals`)
+  t.equal(intervals.within(0, 500_000), 150_000)
+})
+
 await t.test('each reason has a name, a colour and a phrase of its own', async t => {
   for (const valueOf of [({ name }) => name, ({ color }) => color, ({ name }) => reasonPhrase({ reason: name })])
     t.equal(new Set(REASONS.map(valueOf)).size, REASONS.length)
