@@ -51,6 +51,8 @@ export const FINDING = defineRecord(
     max_ts: count,
     /** Waits that any working machine has. */
     routine: optional(boolean),
+    /** The victim is a kernel thread that was starved. Its shorter waits are in no finding. */
+    kernel_thread: optional(boolean),
     /** With a baseline that could have shown it. */
     change: optional(oneOf('new', 'worse', 'better', 'none')),
     headline: text,

@@ -28,6 +28,11 @@ export function activitiesOf(delays: readonly StallDelay[]): Activity[] {
     .sort((a, b) => b.dur - a.dur)
 }
 
+/** Whether the trace shows neither what the thread did nor where. */
+export function isBlank({ delays: [{ record }], slices }: Activity): boolean {
+  return record.delay === 'unknown' && slices.length === 0
+}
+
 /** "before the frame, the main thread waited for a binder call to system_server". `did` replaces the delay's own words. */
 export function activityPhrase({ delays: [{ record, who }], slices }: Activity, did?: string): string {
   if (record.part === 'gpu') return 'the GPU drew for too long'
@@ -35,7 +40,10 @@ export function activityPhrase({ delays: [{ record, who }], slices }: Activity, 
   const when = record.part === 'before' ? 'before the frame, ' : ''
   const thread = !who ? 'it' : who.tid === who.pid ? 'the main thread' : shortName(who)
   const place = slices.length > 0 ? `in ${slices.map(shortened).join(' > ')}` : ''
-  if (record.delay === 'unknown') return place ? `${when}${thread} was ${place}` : `${when}the trace does not show why`
+  if (record.delay === 'unknown')
+    return place
+      ? `${when}${thread} was ${place}`
+      : `the trace does not show what ${when ? `${thread} did before the frame` : 'took the time'}`
   return `${when}${thread} ${did ?? delayPhrase(record)}${place && `, ${place}`}`
 }
 

@@ -112,11 +112,11 @@ export class FindingAnalysis implements Analysis<DiagnosedStalls> {
   }
 
   #isKernelWait(report: StallReport): boolean {
-    return report.kind === 'state' && !this.#showsAllWaits && isKernelThread(report.who) && !isStarved(report)
+    return report.kind === 'state' && !this.#showsAllWaits && isKernelThread(report.who)
   }
 
   #count({ report, lateFrames }: HeldStall): void {
-    if (this.#isKernelWait(report)) return this.#figures.addKernelWait(report)
+    if (this.#isKernelWait(report) && !isStarved(report)) return this.#figures.addKernelWait(report)
     const key = this.#groups.add(report, lateFrames)
     this.#options.onStall?.(report, key)
   }
@@ -127,19 +127,23 @@ export class FindingAnalysis implements Analysis<DiagnosedStalls> {
     const routine = this.#groups.ranked().filter(group => !this.#showsAllWaits && isRoutine(group, dur))
     const groups = [...this.#groups.ranked().filter(group => !routine.includes(group)), ...routine]
     const findings = groups.map((group, index) =>
-      findingOf(group, index + 1, routine.includes(group), explainArguments(group.worst.report, options)),
+      findingOf(group, {
+        rank: index + 1,
+        isRoutine: routine.includes(group),
+        isOfKernel: this.#isKernelWait(group.worst.report),
+        explainArgs: explainArguments(group.worst.report, options),
+        missingEvents: totals.record.missing_events ?? [],
+      }),
     )
     const reading = {
       view,
       totals,
       stats,
       dur,
-      ...{
-        warnings: this.#warnings,
-        losses: this.#losses,
-        hasChosenKinds: this.#hasChosenKinds,
-        sought: sought(totals),
-      },
+      warnings: this.#warnings,
+      losses: this.#losses,
+      hasChosenKinds: this.#hasChosenKinds,
+      sought: sought(totals),
     }
     const gaps = gapsOf(reading)
     const apps = totals.apps.map(appOf)

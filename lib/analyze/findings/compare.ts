@@ -7,8 +7,8 @@ import { shortened } from '../../output/wrap.js'
 import { withoutSerials } from '../slice-names.js'
 import { isVisible } from './diagnosed.js'
 import type { App, Diagnosed, Launches } from './diagnosed.js'
-import { findingKey, victimKey } from './names.js'
-import { hasMoreLateFrames, isOutlier, lostMoreTime, startsSlower } from './noise.js'
+import { appOfFinding, findingKey, isNameless, victimKey } from './names.js'
+import { chanceLevel, hasMoreLateFrames, isOfChance, isOutlier, lostMoreTime, startsSlower } from './noise.js'
 import type { Scaled } from './noise.js'
 import { CATEGORY_WORDS, listed } from './sentences.js'
 
@@ -77,10 +77,11 @@ export function sameLaunches(all: readonly Launches[], { process, name }: Partia
 
 /** The frames, start-ups or time among which a run could have had such a finding. Zero if it could not. */
 function scaleOf(finding: FindingRecord, { diagnosis }: Diagnosed): number {
-  const { category, process, comm } = finding
+  const { category } = finding
   if (category === 'startup') return sameLaunches(diagnosis.launches, finding)?.stalls ?? 0
-  if (category !== 'frames') return diagnosis.looked_at.includes(category) ? diagnosis.dur : 0
-  const app = sameApp(diagnosis.apps, process ?? comm)
+  if (category !== 'frames')
+    return diagnosis.looked_at.includes(category) && !isNameless(finding) && !finding.kernel_thread ? diagnosis.dur : 0
+  const app = sameApp(diagnosis.apps, appOfFinding(finding))
   return app?.drawn ? app.frames : 0
 }
 
@@ -104,20 +105,28 @@ function added(findings: readonly FindingRecord[] = [], scale: number = 0): Matc
 function changedFindings(now: Diagnosed, baseline: Diagnosed): Change[] {
   const runs = [now, baseline].map(run => {
     const findings = run.findings.filter(({ category }) => category !== 'startup')
-    return { run, byKey: gather(findings, matchKey), byVictim: gather(findings, victimKey) }
+    const chanceMax = chanceLevel(findings.filter(isOfChance).map(({ max }) => max))
+    return { run, byKey: gather(findings, matchKey), byVictim: gather(findings, victimKey), chanceMax }
   })
   const examples = new Map(runs.toReversed().flatMap(({ byKey }) => [...byKey].map(([key, [one]]) => [key, one!])))
   return [...examples].flatMap(([key, example]): Change[] => {
     const { category } = example
-    const [present, past] = runs.map(({ run, byKey, byVictim }) => ({
-      ...added(byKey.get(key), scaleOf(example, run)),
-      victimsMax: added(byVictim.get(victimKey(example))).max,
-    }))
+    const isChance = isOfChance(example)
+    const [present, past] = runs.map(({ run, byKey, byVictim, chanceMax }) => {
+      const ofVictim = byVictim.get(victimKey(example)) ?? []
+      const scale = scaleOf(example, run)
+      const usualMax = Math.max(added(ofVictim).max, isChance ? chanceMax : 0)
+      return { ...added(byKey.get(key), scale), usualMax, byChance: added(ofVictim.filter(isOfChance), scale) }
+    })
     if (!present?.scale || !past?.scale) return []
-    const exceeds = (high: typeof present, low: typeof present): boolean =>
-      high.findings.some(finding => !finding.routine) &&
-      (isOutlier(high, low, low.victimsMax) ||
-        (category === 'frames' ? hasMoreLateFrames(high, low) : lostMoreTime(high, low)))
+    const hasManyRivals = isChance && [present, past].some(({ byChance }) => byChance.findings.length > 1)
+    function exceeds(high: typeof present & {}, low: typeof high): boolean {
+      if (high.findings.every(finding => finding.routine)) return false
+      if (isOutlier(high, low, low.usualMax)) return true
+      if (category === 'frames') return hasMoreLateFrames(high, low)
+      // Time can merely move from one rival to another.
+      return lostMoreTime(high, low) && (!hasManyRivals || lostMoreTime(high.byChance, low.byChance))
+    }
     const isUp = exceeds(present, past)
     if (!isUp && !exceeds(past, present)) return []
     const change = isUp ? (past.stalls > 0 ? 'worse' : 'new') : present.stalls > 0 ? 'better' : 'gone'
@@ -142,7 +151,7 @@ function changedApps(now: Diagnosed, baseline: Diagnosed, known: readonly Change
     const [present, past] = [app, old].map(({ late, frames }) => ({ stalls: late, scale: frames }))
     const isUp = hasMoreLateFrames(present!, past!)
     if (!isUp && !hasMoreLateFrames(past!, present!)) return []
-    const own = now.findings.filter(one => isVisible(one.category) && (one.process ?? one.comm) === app.process)
+    const own = now.findings.filter(one => isVisible(one.category) && appOfFinding(one) === app.process)
     const isExplained = known.some(({ findings }) => own.includes(findings[0]!))
     const share = ({ late, frames }: App): string => `${grouped(late)} of ${grouped(frames)}`
     const headline = `${share(app)} frames were late in ${shortened(app.process)}; before, ${share(old)}`

@@ -4,21 +4,27 @@ import { counted, grouped } from '../../model/warnings.js'
 import { timeText } from '../../output/text.js'
 import { shortened } from '../../output/wrap.js'
 import { isExplainedByReasons } from '../frames/delay-words.js'
-import { lockLines } from '../frames/text.js'
 import { reasonNamed } from '../reasons/index.js'
-import type { StallReport, Who } from '../stalls/report.js'
-import { notesOf } from '../stalls/text.js'
+import type { Who } from '../stalls/report.js'
 import { shortName } from '../stalls/wording.js'
-import { activitiesOf, activityPhrase } from './activities.js'
-import type { FirstReason } from './first-reason.js'
+import { activityPhrase } from './activities.js'
+import { adviceFor, notesFor } from './details.js'
 import type { Group } from './groups.js'
+import { appOfFinding, threadKind } from './names.js'
 
-/** A lesser cause of the worst stall is shown if it has this share of it. */
-const NOTABLE_SHARE = 0.15
-const OTHERS_SHOWN = 3
-const NEARLY_ALL = 0.9
+/** What only the end of the trace decides. */
+export interface Outcome {
+  readonly rank: number
+  readonly isRoutine: boolean
+  readonly isOfKernel: boolean
+  readonly explainArgs: string[]
+  readonly missingEvents: readonly string[]
+}
 
-export function findingOf(group: Group, rank: number, isRoutine: boolean, explainArgs: string[]): FindingRecord {
+export function findingOf(
+  group: Group,
+  { rank, isRoutine, isOfKernel, explainArgs, missingEvents }: Outcome,
+): FindingRecord {
   const { identity, worst, stalls, dur, max, reasonDur, doubtfulDur, hasManyCgroups } = group
   const { report, first } = worst
   const { resource, culprit_comm, place, name, reason, delay, category, ...victim } = identity
@@ -45,10 +51,11 @@ export function findingOf(group: Group, rank: number, isRoutine: boolean, explai
     max,
     max_ts: report.record.ts,
     routine: isRoutine || undefined,
+    kernel_thread: isOfKernel || undefined,
     change: undefined,
     headline: headlineOf(group, doubtful ? ' (not certain)' : ''),
     notes: notes.length > 0 ? notes : undefined,
-    advice: adviceFor(worst),
+    advice: adviceFor(worst, missingEvents),
     explain_args: explainArgs,
   }
 }
@@ -61,15 +68,21 @@ function nameOf(who: Who, known?: Who): string {
   return isPlain ? shortName(who) : `${shortName(who)} of ${shortened(processName)}`
 }
 
+/** "worker-*", for a finding that has more of the pool's threads than this one. */
+function asPool(who: Who): Who {
+  const comm = who.comm && threadKind(who.comm)
+  return { ...who, comm, processName: who.processName === who.comm ? comm : who.processName }
+}
+
 function headlineOf(group: Group, doubt: string): string {
   const { identity, worst, stalls, dur, max, hasManyThreads } = group
-  const { category, process, name } = identity
+  const { category, name } = identity
   const { who, timeUnit, record } = worst.report
   const { duration } = timeText(timeUnit)
   const longest = `${record.incomplete ? 'at least ' : ''}${duration(max)}`
   const length = stalls > 1 ? `${duration(dur)} in all, up to ${duration(max)}` : longest
   const cause = causeOf(group) + doubt
-  const app = process === undefined ? shortName(who) : shortened(process)
+  const app = shortened(appOfFinding(identity))
   if (category === 'frames')
     return `${counted(stalls, group.hasFramesInTime ? 'frame' : 'late frame')} of ${app}, ${stalls > 1 ? `up to ${duration(max)}` : longest}: ${cause}`
   if (category === 'startup') {
@@ -78,84 +91,34 @@ function headlineOf(group: Group, doubt: string): string {
   }
   const times = stalls > 1 ? `${grouped(stalls)} times, ${length}` : length
   if (category === 'hold') return `${nameOf(who)} was kept from its loop ${stalls > 1 ? '' : 'for '}${times}: ${cause}`
-  const victim = `${nameOf(who)}${hasManyThreads ? ' (several threads)' : ''}`
+  const pool = hasManyThreads ? asPool(who) : who
+  const victim = `${nameOf(pool)}${hasManyThreads && pool.comm === who.comm ? ' (several threads)' : ''}`
   return `${victim}${name ? `, in ${name},` : ''} ${cause}: ${times}`
 }
 
 /** "waited at futex_wait for holder, which waited for a CPU that spinner had" */
-function causeOf({ identity, worst: { report, first } }: Group): string {
-  const { entry, culprit, activity } = first
+function causeOf({ identity, worst: { report, first }, hasManyCulprits }: Group): string {
+  const { entry, activity } = first
+  const culprit = first.culprit && hasManyCulprits ? asPool(first.culprit) : first.culprit
   const delay = activity?.delays[0]
   const actor = delay?.who ?? report.who
   const { subject = actor, record } = entry
   const reason = reasonNamed(record.reason)
   const phrase = reason.phrase(record, reason.charges === 'other' ? culprit && nameOf(culprit, actor) : undefined)
+  const other = (reason.charges === 'subject' && culprit) || subject
   const isOwn = subject.utid === actor.utid
   if (!activity || !delay) {
     const place = identity.place && ` ${first.place.slices.length > 0 ? 'in' : 'at'} ${identity.place}`
-    return isOwn
-      ? phrase + (place ? `,${place}` : '')
-      : `waited${place ?? ''} for ${nameOf(subject, actor)}, which ${phrase}`
+    if (!isOwn) return `waited${place ?? ''} for ${nameOf(other, actor)}, which ${phrase}`
+    const isBlocked = record.reason === 'waiting' && identity.category === 'blocked'
+    return isBlocked
+      ? `was blocked${place ?? ''}, and the trace does not show on what`
+      : phrase + (place ? `,${place}` : '')
   }
   const isSilent = record.reason === 'waiting' || record.reason === 'unknown'
   if (!isExplainedByReasons(delay.record) || (isOwn && isSilent)) return activityPhrase(activity)
   if (isOwn) return activityPhrase(activity, phrase)
   // The delay's words have named the thread or its process, and that it worked goes without saying.
   const isSaid = record.reason === 'work' && delay.record.resource !== undefined && entry.hops.length <= 1
-  return activityPhrase(activity) + (isSaid ? '' : `, while ${nameOf(subject, actor)} ${phrase}`)
-}
-
-function notesFor({ worst: { report, first }, stalls, dur, reasonDur, lateFrames }: Group): string[] {
-  const delay = first.activity?.delays[0]
-  const isExplained = !delay || isExplainedByReasons(delay.record)
-  const lock = delay?.words?.lock
-  const share =
-    reasonDur < dur * NEARLY_ALL && `That was ${shareText(reasonDur, dur)} of ${stalls > 1 ? 'their' : 'its'} time`
-  const others = otherShares(report, first)
-  return [
-    share,
-    others.length > 0 && `${stalls > 1 ? 'In the worst' : 'Also'}: ${others.join('; ')}`,
-    lock !== undefined &&
-      lockLines(lock).length > 0 &&
-      capitalised(
-        lockLines(lock)
-          .map(line => line.join(' '))
-          .join('; '),
-      ),
-    ...notesOf(report, isExplained ? [[first.dur, [], [], first.entry]] : []).map(capitalised),
-    report.record.incomplete === 'end' && `${stalls > 1 ? 'The worst' : 'It'} had not ended when the trace did`,
-    lateFrames > 0 && `This includes ${counted(lateFrames, 'late frame')}`,
-  ].filter(note => note !== false)
-}
-
-/** For an app's stall: the slices among which the first activity is spread, and the next activities. */
-function otherShares({ record, delays = [] }: StallReport, { activity }: FirstReason): string[] {
-  const isNotable = (dur: number): boolean => dur >= record.dur * NOTABLE_SHARE
-  const place = activity?.slices.at(-1)
-  const inside = (activity?.delays ?? []).filter(
-    ({ record: part }) => part.delay !== 'cpu' && part.place && part.place !== place && isNotable(part.dur),
-  )
-  const next = activitiesOf(delays)
-    .slice(1)
-    .filter(({ dur }) => isNotable(dur))
-  return [
-    ...inside.map(({ record: part }) => `${shareText(part.dur, record.dur)} in ${shortened(part.place!)}`),
-    ...next.map(other => `${shareText(other.dur, record.dur)} ${activityPhrase(other)}`),
-  ].slice(0, OTHERS_SHOWN)
-}
-
-/** Work cannot be moved off a thread that is not the app's own, such as RenderThread. */
-function adviceFor({ report, first }: Group['worst']): string | undefined {
-  const delay = first.activity?.delays[0]
-  const isOthersWork = delay?.record.delay === 'work' && delay.who?.utid !== report.who.utid
-  return delay && !isOthersWork ? delay.words?.advice : first.entry.words?.advice
-}
-
-function shareText(part: number, whole: number): string {
-  return `${Math.round((100 * part) / whole)}%`
-}
-
-/** A note may begin with a thread's name, which keeps its case. */
-function capitalised(note: string): string {
-  return note.replace(/^(?:the|this|an?|its?|events) /, word => word[0]!.toUpperCase() + word.slice(1))
+  return activityPhrase(activity) + (isSaid ? '' : `, while ${nameOf(other, actor)} ${phrase}`)
 }

@@ -5,7 +5,7 @@ import { isExplainedByReasons } from '../frames/delay-words.js'
 import { functionName } from '../idle-waits.js'
 import { withoutSerials } from '../slice-names.js'
 import type { Place, StallReason, StallReport, Who } from '../stalls/report.js'
-import { activitiesOf } from './activities.js'
+import { activitiesOf, isBlank } from './activities.js'
 import type { Activity } from './activities.js'
 import { threadKind } from './names.js'
 import type { Identity } from './names.js'
@@ -16,6 +16,8 @@ export interface FirstReason {
   readonly dur: number
   /** The thread that is charged, unless that is the victim or one of a crowd. */
   readonly culprit: Who | undefined
+  /** Whether the culprit has most of the time only together with others of its pool. */
+  readonly isOfPool?: boolean
   readonly place: Place
   /** For an app's stall: what its thread was doing in most of that time. */
   readonly activity?: Activity
@@ -39,13 +41,15 @@ export function categoryOf({ kind, record }: StallReport): FindingCategory {
 
 /** An app's stall goes by its longest activity, as `explain` shows it, and then by the first reason for that. */
 export function firstReasonOf(report: StallReport): FirstReason {
-  const [activity] = activitiesOf(report.delays ?? [])
+  const activities = activitiesOf(report.delays ?? [])
+  // That the trace shows nothing is the finding only if it is so for most of the stall.
+  const activity = activities.find(one => !isBlank(one) || one.dur > report.record.dur / 2) ?? activities[0]
   if (!activity) return longestReason(report, report.reasons, report.who)
   const { record, who = report.who, words } = activity.delays[0]
   const first = longestReason(report, words!.reasons, who)
   // The threads behind a free buffer or the GPU only pass on what the display did.
   const culprit = isExplainedByReasons(record) ? first.culprit : undefined
-  return { entry: first.entry, dur: activity.dur, culprit, place: { slices: activity.slices.slice(-1) }, activity }
+  return { ...first, dur: activity.dur, culprit, place: { slices: activity.slices.slice(-1) }, activity }
 }
 
 function longestReason(report: StallReport, reasons: readonly StallReason[], who: Who): FirstReason {
@@ -55,7 +59,14 @@ function longestReason(report: StallReport, reasons: readonly StallReason[], who
   if (rivals[0]?.words && sum(rivals) >= entry.record.dur) {
     const kind = threadKind(rivals[0].who?.comm)
     const isOneKind = sum(rivals.filter(rival => threadKind(rival.who?.comm) === kind)) > sum(rivals) / 2
-    return { entry: rivals[0], dur: sum(rivals), culprit: isOneKind ? rivals[0].who : undefined, place: NOWHERE }
+    const isOfPool = rivals[0].record.dur <= sum(rivals) / 2
+    return {
+      entry: rivals[0],
+      isOfPool,
+      dur: sum(rivals),
+      culprit: isOneKind ? rivals[0].who : undefined,
+      place: NOWHERE,
+    }
   }
   const culprit = entry.who?.utid === who.utid ? undefined : entry.who
   return { entry, dur: entry.record.dur, culprit, place: placeOf(report, entry) }

@@ -24,6 +24,7 @@ export interface Reading {
 }
 
 const SHORTEST_TRACE = 250e6
+const FEWEST_FRAMES = 10
 /** A marker with a line break in it costs a line, and says nothing of the rest of the trace. */
 const NOTABLE_BAD_LINES = 0.01
 const OF_STATES: readonly FindingCategory[] = ['cpu_wait', 'blocked', 'sleep', 'run']
@@ -42,6 +43,7 @@ export function lookedAt({ view, totals, sought }: Reading): FindingCategory[] {
 export function gapsOf(reading: Reading): Gap[] {
   const { view, totals, stats, warnings, sought, hasChosenKinds, losses } = reading
   const { apps, isOfPhone, timeUnit, record } = totals
+  const drawn = apps.reduce((sum, app) => sum + app.drawn, 0)
   const isInTicks = timeUnit === 'ticks'
   const hasSwitches = view.hasSeen('sched_switch')
   const seeksStates = sought.some(category => OF_STATES.includes(category))
@@ -51,7 +53,7 @@ export function gapsOf(reading: Reading): Gap[] {
     record.doubtful_stalls > 0 &&
     `, and ${counted(record.doubtful_stalls, 'long stretch', 'long stretches')} could not be judged`
   const gaps = {
-    cut_short: warnings.isInputCut && 'The input is cut short or damaged, and only its start was read.',
+    cut_short: warnings.isInputCut && 'The input is cut short or damaged, and its end was not read.',
     unread_lines:
       stats.bad_lines > stats.lines * NOTABLE_BAD_LINES &&
       `${counted(stats.bad_lines, 'line')} of ${stats.lines} could not be read.`,
@@ -68,10 +70,19 @@ export function gapsOf(reading: Reading): Gap[] {
       'The trace has no wakes, so it cannot show how long a woken thread waited for a CPU. Record sched_waking.',
     no_frames:
       sought.includes('frames') &&
-      (isOfPhone || hasChosenKinds) &&
-      !apps.some(({ drawn }) => drawn > 0) &&
+      (isOfPhone || hasChosenKinds || !hasSwitches) &&
+      drawn === 0 &&
       'The trace shows no drawn frames, so it cannot count late ones. If the screen was changing, record gfx and view ' +
         '(atrace), FrameTimeline (Perfetto), or ace and graphic (hitrace).',
+    few_frames:
+      drawn > 0 &&
+      drawn < FEWEST_FRAMES &&
+      totals.startups === 0 &&
+      `The trace has only ${counted(drawn, 'frame')}, too few to show that the screen moves smoothly.`,
+    no_markers:
+      apps.length > 0 &&
+      !view.hasSeen('tracing_mark_write') &&
+      "The trace has no markers, so it cannot show holds, start-ups or what an app ran. Record atrace's gfx, view and am.",
     no_startups:
       hasChosenKinds && sought.includes('startup') && totals.startups === 0 && 'The trace shows no start-up.',
     lost_events: hasLost && `Events were lost${doubtful || ''}, so stalls may be missing. Record with a larger buffer.`,

@@ -25,6 +25,7 @@ export interface Group {
   /** With `--min-dur`, a frame can be a stall and yet not late. */
   hasFramesInTime: boolean
   hasManyThreads: boolean
+  hasManyCulprits: boolean
   hasManyCgroups: boolean
 }
 
@@ -58,11 +59,13 @@ export class Groups {
           ts: Infinity,
           hasFramesInTime: false,
           hasManyThreads: false,
+          hasManyCulprits: false,
           hasManyCgroups: false,
         }),
       )
     }
     group.hasManyThreads ||= identity.utid !== group.identity.utid
+    group.hasManyCulprits ||= first.isOfPool === true || identity.culprit_comm !== group.identity.culprit_comm
     group.hasManyCgroups ||= report.record.cgroup !== group.worst.report.record.cgroup
     if (dur > group.max) Object.assign(group, ofWorst)
     group.hasFramesInTime ||= report.frame?.late !== true

@@ -12,7 +12,7 @@ const KTHREADD = 2
 const KERNEL_THREAD = new RegExp(
   [
     /^(?:kworker|ksoftirqd|ktimers|migration|cpuhp|watchdog|idle_inject|irq_work|irq|napi|jbd2|xfs\w*|mmcqd|rcu\w*)\//,
-    /^(?:rcu_\w+|kthreadd|kswapd\d+|kcompactd\d+|khugepaged|khungtaskd|ksmd|kauditd|oom_reaper|psimon)$/,
+    /^(?:rcu_\w+|kthreadd|kswapd\d+|kcompactd\d+|khugepaged|khungtaskd|ksmd|kauditd|oom_reaper|psimon|usb-storage)$/,
     // Those of phones: the display, the GPU, the frequency governor and the file system.
     /^(?:crtc_(?:commit|event):|mdss_|kgsl[_-]|sugov:|cfinteractive|core_ctl\/|f2fs_|mmc-cmdqd|udk-irq-)/,
   ]
@@ -30,7 +30,18 @@ export function threadKind(comm: string = ''): string {
   return comm.replace(/(?<=^(?:hw)?binder:\d+_)[\da-f]+$|\d+/gi, '*')
 }
 
-export function victimKey({ category, tid, pid, comm, process = '' }: Identity): string {
+/** The name that the figures of its app's frames have. */
+export function appOfFinding({ process, comm, pid, tid }: Identity): string {
+  return process ?? comm ?? `pid ${pid ?? tid}`
+}
+
+export function isNameless({ process, comm }: Identity): boolean {
+  return process === undefined && comm === undefined
+}
+
+export function victimKey(identity: Identity): string {
+  const { category, tid, pid, comm, process = '' } = identity
+  if (isNameless(identity)) return appOfFinding(identity)
   // An app's frames are its own, whichever of its threads drew them.
   const isWholeProcess = process !== '' && (tid === pid || category === 'frames' || category === 'startup')
   return `${withoutSerials(process)}\0${isWholeProcess ? '' : threadKind(comm)}`

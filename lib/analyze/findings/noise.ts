@@ -12,6 +12,7 @@ export interface Scaled extends Sample {
   readonly scale: number
 }
 
+const CHANCE_REASONS = new Set(['competition', 'no_preemption', 'idle_cpu', 'waking', 'unknown'])
 const DEVIATIONS = 3
 const FACTOR = 2
 const LEAST_WAIT_GROWTH = 100e6
@@ -32,9 +33,19 @@ export function lostMoreTime(high: Scaled, low: Scaled): boolean {
   return high.dur - expected >= DEVIATIONS * Math.sqrt(variance)
 }
 
-/** Whether one stall is too long to be chance, beside the longest that its victim had in the other run. */
-export function isOutlier(high: Sample, low: Sample, victimsMax: number): boolean {
-  return high.max >= Math.max(LONG_STALL, LONG_STALL_FACTOR * victimsMax) && high.dur >= FACTOR * low.dur
+/** On a busy machine, such a wait can hit any thread, behind any other. */
+export function isOfChance({ reason }: { reason: string }): boolean {
+  return CHANCE_REASONS.has(reason)
+}
+
+/** How long such waits get in a run, given the longest of each finding. One or two long ones may have real causes. */
+export function chanceLevel(longest: readonly number[]): number {
+  return longest.toSorted((a, b) => b - a)[2] ?? 0
+}
+
+/** Whether one stall is too long to be chance, beside the longest that were usual in the other run. */
+export function isOutlier(high: Sample, low: Sample, usualMax: number): boolean {
+  return high.max >= Math.max(LONG_STALL, LONG_STALL_FACTOR * usualMax) && high.dur >= FACTOR * low.dur
 }
 
 /** Whether a larger share of the frames of `high` was late. */

@@ -38,7 +38,7 @@ export function opening(diagnosed: Diagnosed): string[] {
   const length = `${durationText(diagnosed)(dur)} of trace`
   if (verdict === 'healthy') return [`Nothing wrong in ${length}${smoothFrames(apps)}.`, lookedAtSentence(diagnosed)]
   if (verdict === 'inconclusive') {
-    const saw = looked_at.length > 0 && !gaps.some(({ code }) => code === 'ticks' || code === 'no_match')
+    const saw = looked_at.length > 0 && !gaps.some(({ code }) => ['ticks', 'no_match', 'too_short'].includes(code))
     const found = `No finding in ${length}${smoothFrames(apps)}. ${lookedAtSentence(diagnosed)}`
     return ['This trace cannot show that all is well.', ...gaps.map(gap => gap.headline), ...(saw ? [found] : [])]
   }
@@ -49,7 +49,7 @@ export function opening(diagnosed: Diagnosed): string[] {
   const where = appsName(rest, shown.length > 0)
   const others =
     late > 0
-      ? `In ${where}, ${grouped(late)} of ${counted(frames, 'frame')} were late.`
+      ? `${grouped(late)} of ${counted(frames, 'frame')} of ${where} came late.`
       : `${counted(frames, 'frame')} of ${where} came in time.`
   return [...shown.map(framesSentence), ...(frames > 0 ? [others] : [])]
 }
@@ -74,12 +74,12 @@ export function closing(diagnosed: Diagnosed, shown: number = Infinity): string[
 }
 
 function lookedAtSentence(diagnosed: Diagnosed): string {
-  const { looked_at, min_dur, narrowed_by } = diagnosed.diagnosis
+  const { looked_at, min_dur, narrowed_by, verdict } = diagnosed.diagnosis
   const words = looked_at.map(category => CATEGORY_WORDS[category] ?? category)
   const isOfWaits = looked_at.includes('cpu_wait') || looked_at.includes('blocked')
   const what = `Looked at ${listed(words)}${isOfWaits ? ` of ${durationText(diagnosed)(min_dur)} or more` : ''}`
   if (narrowed_by) return `${what}, with ${shortened(narrowed_by.join(' '))}.`
-  return looked_at.includes('frames') ? `${what}.` : `${what}. It has no frames.`
+  return looked_at.includes('frames') || verdict !== 'healthy' ? `${what}.` : `${what}. It has no frames.`
 }
 
 function smoothFrames(apps: readonly App[]): string {
