@@ -106,7 +106,9 @@ function callSite(method: string): string {
   return method.replace(/\)\(([^()]*:-?\d+)\)$/, ') at $1')
 }
 
-export function frameNotes(frame: StallReport['frame']): string[] {
+export function appNotes({ frame, kind, record }: StallReport): string[] {
+  if (kind === 'slice' && /^launching(?:: |Activity#)/.test(record.name!))
+    return ["this thread only ends the launch. To follow the app's own, use --startups"]
   if (frame?.jank_type === undefined) return []
   return [
     `FrameTimeline: ${frame.jank_type}${isCompositorLate(frame) ? '. The compositor was late, and not the app' : ''}`,

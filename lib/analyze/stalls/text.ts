@@ -4,7 +4,7 @@ import { counted, grouped } from '../../model/warnings.js'
 import { timeText } from '../../output/text.js'
 import { shortened, wrapped } from '../../output/wrap.js'
 import type { TextStyle } from '../../output/wrap.js'
-import { appSentences, delayLines, frameNotes, showsNothing } from '../frames/text.js'
+import { appNotes, appSentences, delayLines, showsNothing } from '../frames/text.js'
 import { reasonNamed, reasonPhrase } from '../reasons/index.js'
 import { eventAdvice } from './missing-events.js'
 import { SMALLEST_SHARE } from './report.js'
@@ -59,7 +59,8 @@ function describeStall(report: StallReport, { width, timeOfDay, top }: StallText
 }
 
 /** What the reader should know besides the lines of causes. */
-export function notesOf({ record, frame, isOfPhone }: StallReport, lines: readonly CauseLine[]): string[] {
+export function notesOf(report: StallReport, lines: readonly CauseLine[]): string[] {
+  const { record, isOfPhone } = report
   const notes = lines.flatMap(([, , , reason]) => {
     const isNotable = reason && (reason.record.doubtful ?? reason.record.dur >= record.dur * NOTABLE_SHARE)
     const { notes = [], events = [] } = (isNotable && reason.words) || {}
@@ -69,7 +70,7 @@ export function notesOf({ record, frame, isOfPhone }: StallReport, lines: readon
       : notes
   })
   if (record.began_earlier) notes.push('it was found blocked already, so the wait began earlier')
-  notes.push(...frameNotes(frame))
+  notes.push(...appNotes(report))
   if (record.queue_inferred) notes.push('a move to another CPU is inferred: no event shows it')
   const saysLost = lines.some(([, phrases]) => phrases.includes('events were lost'))
   if (record.incomplete === 'lost' && !saysLost) notes.push('events were lost meanwhile, so it may have been shorter')

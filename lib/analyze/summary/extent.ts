@@ -6,6 +6,8 @@ export class TraceExtent {
   /** The latest timestamp since the clock last started. */
   last: number = -Infinity
   #first: number = Infinity
+  /** What only FrameTimeline covers. It can begin long before the kernel's events, and counts only without those. */
+  #offCpu = { first: Infinity, last: -Infinity }
   #earlier: Covered = { dur: 0 }
   readonly #window: TimeWindow
 
@@ -13,19 +15,29 @@ export class TraceExtent {
     this.#window = window
   }
 
+  get isOffCpuOnly(): boolean {
+    return this.#first === Infinity && this.#offCpu.first !== Infinity
+  }
+
   add(ts: number, dur: number): void {
     if (ts < this.#first) this.#first = ts
     if (ts + dur > this.last) this.last = later(ts, dur)
   }
 
+  addOffCpu(ts: number, dur: number): void {
+    this.#offCpu = { first: Math.min(this.#offCpu.first, ts), last: Math.max(this.#offCpu.last, later(ts, dur)) }
+  }
+
   restart(): void {
     this.#earlier = this.covered()
+    this.#offCpu = { first: Infinity, last: -Infinity }
     this.#first = Infinity
     this.last = -Infinity
   }
 
   covered(): Covered {
-    const { ts, dur } = coveredOf(this.#window, this.#first, this.last)
+    const { first, last } = this.isOffCpuOnly ? this.#offCpu : { first: this.#first, last: this.last }
+    const { ts, dur } = coveredOf(this.#window, first, last)
     return { ts: this.#earlier.ts ?? ts, dur: this.#earlier.dur + dur }
   }
 }

@@ -115,7 +115,10 @@ export class Summarizer implements Analysis<Report> {
     else if (type === 'process') this.#owners.noteProcess(record)
     else if (type === 'lost' && record.reason === 'time_jump') this.#noteTimeJump(record.ts)
     const { ts, dur = 0 } = record as { ts: number; dur?: number }
-    this.#extent.add(ts, dur)
+    // FrameTimeline also makes its processes known.
+    const isOwner = (type === 'thread' || type === 'process') && this.#extent.isOffCpuOnly
+    if (isOwner || (type === 'frame' && record.toolkit === 'timeline')) this.#extent.addOffCpu(ts, dur)
+    else this.#extent.add(ts, dur)
   }
 
   /** If the clock has started again from an earlier time, so do the intervals. */

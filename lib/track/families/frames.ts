@@ -30,6 +30,7 @@ type SliceHandler = (slice: OpenSlice, pid: number) => void
 type CounterHandler = (ts: number, value: number) => void
 
 const EXPIRY_INTERVAL = 100e6
+const AT_ONCE = 1e6
 /** On a binder thread, `queueBuffer` is the receiving end of another process's buffer. */
 const BINDER_THREAD = /^(?:hw)?binder[:_]/i
 
@@ -143,8 +144,7 @@ export class Frames implements FamilyTracker {
     const announced = toolkit.callback!.read(name, ts, this.#display)
     if (!announced || this.#isCompositor(thread, pid)) return
     const ui = this.#uiThreads.of(thread)
-    // Callbacks do not nest, so the end of the open one is missing.
-    if (ui.frame) this.#open.finish(ui.frame, 'lost')
+    this.#abandon(ui.frame)
     const frame = new Frame(
       toolkit.name,
       pid,
@@ -194,6 +194,7 @@ export class Frames implements FamilyTracker {
     frame.name ??= keptName(name)
     frame.hasReachedDraw = true
     const producer = this.#producers.of(thread)
+    if (producer.frame !== frame) this.#abandon(producer.frame)
     producer.frame = frame
     producer.isRenderThread = true
     producer.renderingSince = ts
@@ -206,9 +207,15 @@ export class Frames implements FamilyTracker {
 
   #onDequeue({ thread, ts }: OpenSlice, pid: number): void {
     const producer = this.#producers.of(thread)
+    if (producer.handingOver) {
+      this.#abandon(producer.handingOver)
+      producer.forget()
+    }
     if (producer.dequeuedAt !== undefined && ts - producer.dequeuedAt <= PAUSE) return
     producer.dequeuedAt = ts
     if (!producer.isRenderThread) this.#claimCallback(thread, ts, pid)
+    // Some drivers take the next buffer as soon as they have queued one, long before its frame begins.
+    if (!producer.frame && ts - producer.lastHandOver < AT_ONCE) producer.dequeuedAt = undefined
   }
 
   /** A toolkit without slices of its own draws for the newest callback of its process, unless that has drawn. */
@@ -229,7 +236,10 @@ export class Frames implements FamilyTracker {
   #onHandOver(toolkit: Toolkit, slice: OpenSlice, pid: number): void {
     const { thread, ts, name } = slice
     const producer = this.#producers.of(thread)
-    if (/^\w/.test(name.slice(toolkit.handOver.length)) || producer.handingOver) return
+    if (/^\w/.test(name.slice(toolkit.handOver.length))) return
+    // The libraries that queue a buffer call each other, under one name. A much later one shows a missing end instead.
+    if (producer.handingOver && ts - producer.handingOver.handedOver!.ts < PAUSE) return
+    this.#abandon(producer.handingOver)
     if (this.#isCompositor(thread, pid) || BINDER_THREAD.test(thread.comm ?? '')) return
     if (!producer.frame && producer.dequeuedAt === undefined) this.#claimCallback(thread, ts, pid)
     const frame =
@@ -241,12 +251,12 @@ export class Frames implements FamilyTracker {
     if (producer.frame) frame.render = { thread, ts: producer.renderingSince }
     if (frame.awaitsBuffer) producer.frame = undefined
     frame.awaitsBuffer = false
-    frame.handedOver ??= { thread: undefined, ts }
+    frame.handedOver = { thread: frame.handedOver?.thread, ts }
     producer.handingOver = frame
     this.#attach(slice, frame, (end, incomplete) => {
       frame.handedOver = { thread: frame.handedOver!.thread, ts: end }
       frame.extend(end, incomplete)
-      producer.onHandedOver(end)
+      if (producer.handingOver === frame) producer.onHandedOver(end)
     })
   }
 
@@ -285,18 +295,28 @@ export class Frames implements FamilyTracker {
     if (!frame) return
     frame.fences.splice(frame.fences.indexOf(fence), 1)
     frame.handedOver = { thread: slice.thread, ts: frame.handedOver!.ts }
-    this.#attach(slice, frame, (end, incomplete) => frame.extend(end, incomplete))
+    const waiter = this.#producers.of(slice.thread)
+    this.#abandon(waiter.awaitingGpu)
+    waiter.awaitingGpu = frame
+    this.#attach(slice, frame, (end, incomplete) => {
+      if (waiter.awaitingGpu === frame) waiter.awaitingGpu = undefined
+      frame.extend(end, incomplete)
+    })
   }
 
   #onTimelineSlice(side: 'expected' | 'actual', ts: number, slice: SurfaceSlice): void {
     this.#open.timeline.begin(side, ts, slice)
-    this.#open.keepRowsWithinCap()
     if (ts >= this.#expiresAt) this.#expire(ts)
   }
 
   #onTimelineEnd(ts: number, cookie: number): void {
     const row = this.#open.timeline.end(ts, cookie)
     if (row) this.#open.onRow(row)
+  }
+
+  /** A thread has begun a step that it had not ended for this frame. Such steps do not nest, so that end is missing. */
+  #abandon(frame: Frame | undefined): void {
+    if (frame) this.#open.finish(frame, 'lost')
   }
 
   /** The frame cannot finish while the slice is open. */

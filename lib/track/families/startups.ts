@@ -6,6 +6,7 @@
 //      B bindApplication   B activityStart   B activityResume      on the app's main thread
 //   I launchingActivity#28:completed-cold:PKG       on later versions
 //   F launching: PKG
+import { BoundedMap } from '../../model/bounded-map.js'
 import type { KernelEvent, MarkerArgs } from '../../model/events.js'
 import { FRAME_LIMITS } from '../../model/limits.js'
 import { INCOMPLETE, OPTIONAL_THREAD, SPAN } from '../../model/record-keys.js'
@@ -64,8 +65,13 @@ export class Startups implements FamilyTracker {
   static readonly tracepoints = {}
 
   readonly #trace: TraceState
-  /** By package, oldest first. */
-  readonly #open = new Map<string, Launch>()
+  /** By package. */
+  readonly #open = new BoundedMap<string, Launch>(FRAME_LIMITS.launches, {
+    onEvict: launch => {
+      this.#trace.count('evicted')
+      this.#write(launch, this.#trace.lastTs, 'evicted')
+    },
+  })
   #intentAt: number | undefined = undefined
 
   constructor({ trace }: Core) {
@@ -115,9 +121,6 @@ export class Startups implements FamilyTracker {
     const launch: Launch = { name, start, launcher, category: undefined, steps: new Map() }
     this.#open.set(name, launch)
     this.#trace.listener?.startupBegan?.(launch)
-    if (this.#open.size <= FRAME_LIMITS.launches) return
-    this.#trace.count('evicted')
-    this.#write(this.#open.values().next().value!, ts, 'evicted')
   }
 
   #onOutcome(marker: string): void {

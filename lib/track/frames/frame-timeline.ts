@@ -1,5 +1,7 @@
 // SurfaceFlinger's own account of each frame, from Android 12 on: a slice for when it was expected and one for what
 // happened, for each layer. A cookie joins a slice's start to its end.
+import { BoundedMap } from '../../model/bounded-map.js'
+import { FRAME_LIMITS } from '../../model/limits.js'
 import type { TimelineRow } from './frame.js'
 
 export const APP_DEADLINE_MISSED = 64
@@ -45,12 +47,14 @@ export function isWhole(row: TimelineRow): boolean {
 }
 
 export class FrameTimeline {
-  /** Oldest first. */
-  readonly #rows = new Map<string, TimelineRow>()
-  readonly #open = new Map<number, { readonly row: TimelineRow; readonly side: Side }>()
+  readonly #rows: BoundedMap<string, TimelineRow>
+  /** By cookie. */
+  readonly #open = new BoundedMap<number, { readonly row: TimelineRow; readonly side: Side }>(
+    FRAME_LIMITS.timelineSlices,
+  )
 
-  get size(): number {
-    return this.#rows.size + this.#open.size
+  constructor(onEvict: (row: TimelineRow) => void) {
+    this.#rows = new BoundedMap(FRAME_LIMITS.timelineSlices, { onEvict })
   }
 
   rows(): Iterable<TimelineRow> {
@@ -63,7 +67,7 @@ export class FrameTimeline {
 
   begin(side: Side, ts: number, { cookie, token: id, pid, layer, jank_type = 0, is_buffer }: SurfaceSlice): void {
     // A window's animation is a transaction, and draws no buffer.
-    if (is_buffer === 0 || layer?.includes('animation-leash') || id < 0 || pid === 0 || this.#open.has(cookie)) return
+    if (is_buffer === 0 || layer?.includes('animation-leash') || id < 0 || pid === 0) return
     let row = this.find(pid, id)
     if (!row) {
       const [expected, actual] = [
@@ -91,10 +95,5 @@ export class FrameTimeline {
 
   remove(row: TimelineRow): void {
     this.#rows.delete(`${row.pid} ${row.id}`)
-  }
-
-  /** Forgets the open slices of the rows that were removed before they ended. */
-  tidy(): void {
-    for (const [cookie, { row }] of this.#open) if (this.find(row.pid, row.id) !== row) this.#open.delete(cookie)
   }
 }

@@ -1,4 +1,5 @@
 // The frames that are under way in each process, and when each is finished.
+import { BoundedMap } from '../../model/bounded-map.js'
 import { FRAME_LIMITS } from '../../model/limits.js'
 import type { Incomplete } from '../../model/records.js'
 import type { Core } from '../family.js'
@@ -14,11 +15,16 @@ const PATIENCE = 2e9
 const NONE: readonly Frame[] = []
 
 export class OpenFrames {
-  readonly timeline = new FrameTimeline()
+  readonly timeline = new FrameTimeline(row => {
+    this.#core.trace.count('evicted')
+    this.#finishAlone(row, 'evicted')
+  })
   readonly #core: Core
   readonly #verdicts: Verdicts
   /** By pid, oldest first. */
-  readonly #ofProcesses = new Map<number, Frame[]>()
+  readonly #ofProcesses = new BoundedMap<number, Frame[]>(FRAME_LIMITS.processes, {
+    onEvict: frames => frames.forEach(frame => this.#evict(frame)),
+  })
 
   constructor(core: Core, verdicts: Verdicts) {
     this.#core = core
@@ -38,9 +44,7 @@ export class OpenFrames {
     if (frames) frames.push(frame)
     else this.#ofProcesses.set(frame.pid, [frame])
     this.#core.trace.listener?.frameBegan?.(frame)
-    if (frames && frames.length > FRAME_LIMITS.ofAProcess) this.#evict(frames[0]!)
-    if (this.#ofProcesses.size > FRAME_LIMITS.processes)
-      for (const old of this.#ofProcesses.values().next().value!.slice()) this.#evict(old)
+    if (frames && frames.length > FRAME_LIMITS.ofAProcess) this.#evict(frames.shift()!)
     return frame
   }
 
@@ -69,6 +73,10 @@ export class OpenFrames {
     if (!frames || index < 0) return
     frames.splice(index, 1)
     if (frames.length === 0) this.#ofProcesses.delete(frame.pid)
+    this.#judge(frame, incomplete, ts)
+  }
+
+  #judge(frame: Frame, incomplete: Incomplete | undefined, ts: number): void {
     const row = this.timeline.find(frame.pid, frame.id)
     if (row) this.timeline.remove(row)
     if (row && hasStarted(row, 'actual')) frame.row = row
@@ -86,16 +94,6 @@ export class OpenFrames {
     else this.#finishAlone(row)
   }
 
-  keepRowsWithinCap(): void {
-    if (this.timeline.size <= FRAME_LIMITS.timelineSlices) return
-    const rows = [...this.timeline.rows()]
-    for (const row of rows.slice(0, Math.ceil(rows.length / 2))) {
-      this.#core.trace.count('evicted')
-      this.#finishAlone(row, 'evicted')
-    }
-    this.timeline.tidy()
-  }
-
   /** Gives up on what should have come by now. */
   expire(now: number): void {
     for (const frame of this.all())
@@ -103,13 +101,11 @@ export class OpenFrames {
         this.finish(frame)
     for (const row of this.timeline.rows())
       if (!hasStarted(row, 'actual') && now - row.expected.end > PATIENCE) this.timeline.remove(row)
-    this.timeline.tidy()
   }
 
   endAll(ts: number, incomplete: Incomplete): void {
     for (const frame of this.all()) this.finish(frame, incomplete, ts)
     for (const row of this.timeline.rows()) this.#finishAlone(row, incomplete)
-    this.timeline.tidy()
   }
 
   #finishAlone(row: TimelineRow, incomplete?: Incomplete): void {
@@ -133,7 +129,7 @@ export class OpenFrames {
 
   #evict(frame: Frame): void {
     if (frame.openSlices > 0) this.#core.trace.count('evicted')
-    this.finish(frame, 'evicted', this.#core.trace.lastTs)
+    this.#judge(frame, 'evicted', this.#core.trace.lastTs)
   }
 }
 

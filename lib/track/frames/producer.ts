@@ -1,4 +1,4 @@
-// A thread that draws frames, or hands them over.
+// A thread that draws frames, hands them over, or waits for the GPU to finish them.
 import { elapsed } from '../../model/time.js'
 import { NEVER } from '../model.js'
 import type { Frame } from './frame.js'
@@ -18,6 +18,7 @@ export class Producer {
   isRenderThread: boolean = false
   /** The frame whose outermost hand-over is open. */
   handingOver: Frame | undefined = undefined
+  awaitingGpu: Frame | undefined = undefined
   /** When it first took a buffer after its last hand-over. */
   dequeuedAt: number | undefined = undefined
   /** When it last drew for a callback. */
@@ -42,7 +43,7 @@ export class Producer {
   }
 
   forget(): void {
-    this.frame = this.dequeuedAt = undefined
+    this.handingOver = this.dequeuedAt = undefined
     this.lastHandOver = this.followedVsyncAt = NEVER
   }
 }

@@ -189,6 +189,13 @@ await t.test('a callback that hangs is reported while it lasts', async t => {
   t.match(stalls, [{ name: 'Choreographer#doFrame', ongoing: true }])
 })
 
+await t.test("FrameTimeline's early frames do not stretch the summary", async t => {
+  const extentOf = ({ lines }) => rowsOf(cli(['summary', '--json'], { input: lines.join('\n') }).stdout)[0].dur
+  const phone = new Phone().timeline(1, [0, 16], [0, 8]).timeline(2, [16, 32], [16, 20])
+  t.equal(extentOf(phone), 32e6)
+  t.equal(extentOf(phone.run(MAIN, 500.01, 600)), 100e6)
+})
+
 await t.test('the summary has a row for each app and each start-up', async t => {
   const [{ frames }] = rowsOf(cli(['summary', '--json', 'samples/android-frames.txt']).stdout)
   t.match(frames, { length: 1, 0: { name: 'example.feed', frames: 11, late: 3, late_share: 3 / 11, max: 44834000 } })

@@ -222,6 +222,27 @@ await t.test('what is missing gives no false verdict', async t => {
   )
 })
 
+await t.test('one missing end spoils one frame', async t => {
+  const phone = started()
+  for (const at of [64.1, 80.1, 96.1]) phone.frame(at, { gpu: 2 }).slice(RENDER, 'dequeueBuffer', at + 2.1, at + 2.2)
+  const ends = phone.lines.filter(text => /10\.0(6[4-9]|7).*E\|400/.test(text))
+  t.equal(ends.length, 8)
+  for (const end of ends) {
+    const found = await briefs(phone.lines.filter(text => text !== end))
+    t.strictSame([found.filter(brief => brief.includes('late')), found.slice(-2)], [[], ['80-87.1', '96-103.1']], end)
+  }
+})
+
+await t.test('a driver that takes each buffer early makes no Flutter frame late', async t => {
+  const raster = thread(440, 400, '1.raster', 1)
+  const phone = new Phone().ticks(0, 30)
+  for (const at of [48, 64, 80, 160, 176]) {
+    phone.slice(MAIN, 'Choreographer#doFrame', at + 0.1, at + 0.5).slice(raster, 'queueBuffer', at + 7, at + 8)
+    phone.slice(raster, 'dequeueBuffer', at + 8.1, at + 8.3)
+  }
+  t.strictSame(await briefs(phone), ['48-56', '64-72', '80-88', '160-168', '176-184'])
+})
+
 await t.test('a frame is written when it is finished, and what never finishes is given up', async t => {
   const { records } = await convert(started().frame(64.1).lines)
   t.ok(records.findLastIndex(({ type }) => type === 'frame') < records.findIndex(({ ts }) => ts === 10.08e9))
