@@ -102,6 +102,8 @@ export const TIMELINE_LIMITS = {
   pageSpans: 1_000_000,
   pageBytes: 160 * 2 ** 20,
   listedStalls: 100,
+  listedFindings: 50,
+  stallsOfFinding: 10,
   segmentsOfStall: 5000,
   /** Records are held back to learn their threads' pids, since a written event cannot change its process. */
   exportLookaheadBytes: 2 ** 20,

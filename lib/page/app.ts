@@ -8,7 +8,7 @@ import { Labels } from './labels.js'
 import { listenToPointer } from './pointer.js'
 import { Screen } from './screen.js'
 import { showSearchBox } from './search-box.js'
-import { showStallList } from './stall-list.js'
+import { showSideList } from './side-list.js'
 import { View } from './view.js'
 
 export function startApp(data: PageData): void {
@@ -17,7 +17,7 @@ export function startApp(data: PageData): void {
   const screen = new Screen(view, labels)
   showHeader(view)
   showLegend(view)
-  showStallList(view)
+  showSideList(view)
   showSearchBox(view)
   showDetails(view)
   listenToPointer(view, screen)

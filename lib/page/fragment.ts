@@ -7,8 +7,10 @@ export interface SavedView {
   /** A side that the link leaves open is infinite. */
   range?: TimeRange
   measured?: TimeRange
-  /** An index into the stall list. */
+  /** An index into the page's stalls. */
   stall?: number
+  /** An index into the findings. It stands for that finding's worst stall, and is only read. */
+  finding?: number
   /** See `idOf`. */
   span?: string
   at?: number
@@ -52,7 +54,8 @@ export function parseFragment(fragment: string, clock: Clock): { saved: SavedVie
   const saved = {
     range: read('time', text => parseRange(text, clock)),
     measured: read('range', text => parseRange(text, clock)),
-    stall: read('stall', text => (/^[1-9]\d*$/.test(text) ? Number(text) - 1 : undefined)),
+    stall: read('stall', parseRank),
+    finding: read('finding', parseRank),
     span: read('span', String),
     at: read('at', text => clock.parse(text)),
     find: read('find', String) ?? '',
@@ -60,6 +63,11 @@ export function parseFragment(fragment: string, clock: Clock): { saved: SavedVie
     scrollTop: read('y', text => (/^\d+$/.test(text) ? Number(text) : undefined)) ?? 0,
   }
   return { saved, unreadable: [...unread] }
+}
+
+/** People count from 1. */
+function parseRank(text: string): number | undefined {
+  return /^[1-9]\d*$/.test(text) ? Number(text) - 1 : undefined
 }
 
 /** "12.95,13.35". As with --time, either end may be empty. */

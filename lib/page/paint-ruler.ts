@@ -1,6 +1,6 @@
 // The top of the timeline: the whole trace in small, with the view's place in it, and under that the time axis.
 import { scaleLinear } from 'd3-scale'
-import type { PageStall } from '../output/page/data.js'
+import type { PageData, PageStall } from '../output/page/data.js'
 import { COUNTER } from './colors.js'
 import { loadOf } from './rows.js'
 import type { TimeRange } from './rows.js'
@@ -17,9 +17,10 @@ export class RulerPainter {
   readonly #stalls: readonly PageStall[]
   #load: Float32Array = new Float32Array()
 
-  constructor(surface: Surface, stalls: readonly PageStall[]) {
+  constructor(surface: Surface, { stalls, list }: PageData) {
     this.#surface = surface
-    this.#stalls = stalls
+    const notable = list.findings.flatMap(finding => (finding.isRoutine ? [] : finding.stalls))
+    this.#stalls = list.opensOn === 'worst' ? stalls : notable.map(index => stalls[index]!)
   }
 
   /** The lanes start at `left`. */

@@ -23,7 +23,7 @@ export class Screen {
   constructor(view: View, labels: Labels) {
     this.#view = view
     this.#labels = labels
-    this.#rulerPainter = new RulerPainter(this.#ruler, view.data.stalls)
+    this.#rulerPainter = new RulerPainter(this.#ruler, view.data)
     view.addEventListener('change', () => this.#drawSoon())
     new ResizeObserver(() => view.viewport.show(view.viewport.range)).observe(byId('lanes'))
     matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => {

@@ -155,7 +155,10 @@ export class View extends EventTarget {
     const range = cutToTrace(saved.range)
     this.measured = cutToTrace(saved.measured)
     const namesNoPlace = !range && !this.measured && !saved.find && saved.span === undefined
-    const stall = this.data.stalls[saved.stall ?? (namesNoPlace ? 0 : -1)]
+    const { findings, opensOn } = this.data.list
+    const ofFinding = saved.finding === undefined ? undefined : findings[saved.finding]?.stalls[0]
+    const atFirst = opensOn === 'worst' ? 0 : findings.find(({ isRoutine }) => !isRoutine)?.stalls[0]
+    const stall = this.data.stalls[saved.stall ?? ofFinding ?? (namesNoPlace ? atFirst : undefined) ?? -1]
     this.lanes.restore(stall, saved.find, saved.isOpen)
     const hit = saved.span === undefined ? undefined : hitOfId(this.trace, this.lanes.focus, saved.span, saved.at)
     this.#setSelected(hit)
@@ -167,6 +170,7 @@ export class View extends EventTarget {
       time: saved.range && !range,
       range: saved.measured && !this.measured,
       stall: saved.stall !== undefined && !stall,
+      finding: saved.finding !== undefined && ofFinding === undefined,
       span: saved.span !== undefined && !hit,
     }
     return Object.entries(missing).flatMap(([key, isMissing]) => (isMissing ? [key] : []))

@@ -1,5 +1,5 @@
 // The timeline's two outputs: the page, and the trace-event export.
-import { WorstStalls } from '../analyze/timeline/worst-stalls.js'
+import { SideListAnalysis } from '../analyze/timeline/side-list.js'
 import { Conversion } from '../filter/conversion.js'
 import { TraceError } from '../model/errors.js'
 import { HeldError } from '../model/held-error.js'
@@ -29,7 +29,7 @@ export async function* drawPage(
   // On a page, `state` and `minDur` choose the stalls. Filtering the lanes by them too would hide each stall's cause.
   const filters = { ...settings, state: undefined, minDur: undefined }
   const records = new Conversion(filters, pipeline.warnings, FOR_LABELS)
-  const stalls = new WorstStalls(settings, pipeline.warnings, page.limits)
+  const stalls = new SideListAnalysis(settings, pipeline.warnings, page.limits)
   const results = pipeline.run(input, pipeline.track<PageItem>(records, stalls), new PageWriter({ ...page, filters }))
   const error = new HeldError()
   let content: PageContent | undefined

@@ -1,7 +1,7 @@
 import { gunzipSync } from 'node:zlib'
 import fc from 'fast-check'
 import t from 'tap'
-import { explain } from '../../lib/index.js'
+import { diagnose, explain } from '../../lib/index.js'
 import { TIMELINE_LIMITS } from '../../lib/model/limits.js'
 import { RecordPacker, unpackRecords } from '../../lib/output/page/data.js'
 import { drawPage } from '../../lib/pipeline/timeline.js'
@@ -90,12 +90,12 @@ await t.test("the list has explain's longest stalls, each with a path that tiles
   const settings = { minDur: 1e6 }
   const { items } = await drain(explain(settings), await eventsOf(sample('linux.txt')))
   const all = items.filter(({ type }) => type === 'stall').toSorted((a, b) => b.dur - a.dur)
-  const { stalls, origin, stallNote } = await pageData(sample('linux.txt'), settings, { limits: { listedStalls: 5 } })
+  const { stalls, origin, list } = await pageData(sample('linux.txt'), settings, { limits: { listedStalls: 5 } })
   t.strictSame(
-    stalls.map(({ ts, dur, threads }) => [ts + origin, dur, threads[0].utid]),
+    stalls.slice(0, list.worstCount).map(({ ts, dur, threads }) => [ts + origin, dur, threads[0].utid]),
     all.slice(0, 5).map(({ ts, dur, utid }) => [ts, dur, utid]),
   )
-  t.match(stallNote, new RegExp(`^${all.length} stalls.* the worst 5`))
+  t.match(list.worstNote, new RegExp(`^${all.length} stalls.* the worst 5`))
   for (const { ts, dur, path } of stalls)
     t.equal(
       path.reduce((end, segment) => (segment.ts === end ? end + segment.dur : NaN), ts),
@@ -142,10 +142,37 @@ await t.test('past a cap it refuses, and says what to do', async t => {
 
 await t.test('the list says what was left out as doubtful', async t => {
   const lines = [sw(0, 1, 0, 'R', 12), sw(10, 0, 11, 'D', 0), 'CPU:1 [LOST 7 EVENTS]', sw(50_000, 1, 0, 'R', 11)]
-  t.match((await pageData(lines)).stallNote, /^No stalls.* Events were lost in 1 long stretch, left out as doubtful.$/)
+  t.match(
+    (await pageData(lines)).list.worstNote,
+    /^No stalls.* Events were lost in 1 long stretch, left out as doubtful.$/,
+  )
 })
 
 await t.test('a clock marker is not drawn', async t => {
   const { origin, records } = await pageData(withClockMarker()[0])
   t.equal(origin + Math.min(...records.map(({ ts }) => ts)), 812_400_000_000)
+})
+
+await t.test("each finding lists its own longest stalls, and has diagnose's count", async t => {
+  const settings = { limits: { listedStalls: 1, stallsOfFinding: 3, listedFindings: 4 } }
+  const { stalls, list, origin } = await pageData(sample('linux.txt'), { minDur: 2e5 }, settings)
+  const { items } = await drain(
+    diagnose({ minDur: 2e5, state: ['runnable', 'blocked'] }),
+    await eventsOf(sample('linux.txt')),
+  )
+  const findings = items.filter(({ type }) => type === 'finding')
+  t.ok(findings.length > 4 && findings.slice(0, 4).some(finding => finding.stalls > 3))
+  t.strictSame(
+    list.findings.map(finding => [
+      finding.headline,
+      finding.stallCount,
+      finding.stalls.length,
+      stalls[finding.stalls[0]].ts + origin,
+    ]),
+    findings
+      .slice(0, 4)
+      .map(finding => [finding.headline, finding.stalls, Math.min(3, finding.stalls), finding.max_ts]),
+  )
+  t.ok(stalls.every(({ path }) => path.length > 0))
+  t.equal(list.closing[0], `${findings.length - 4} more findings not listed.`)
 })

@@ -81,6 +81,7 @@ await t.test("times are the trace's own on any clock, and a fragment gives its v
   const view = {
     range: [-7, 12_345_678_901],
     stall: 0,
+    finding: undefined,
     measured: [5, 9],
     span: '0s',
     at: 7,

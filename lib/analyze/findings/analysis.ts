@@ -69,7 +69,7 @@ export class FindingAnalysis implements Analysis<DiagnosedStalls> {
         ...(!this.#hasChosenKinds && EVERY_KIND),
         ongoing: 0,
         outlinesCauses: true,
-        wantsPath: record => options.wantsPath?.(record) || record.state === undefined,
+        wantsPath: report => options.wantsPath?.(report) || report.record.state === undefined,
       },
       warnings,
     )

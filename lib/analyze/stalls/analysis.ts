@@ -1,7 +1,7 @@
 // Finds the stalls of all threads at once, and explains each as it ends. A hang is also explained while it lasts.
 import { STALL_HISTORY } from '../../model/limits.js'
 import type { HistoryLimits } from '../../model/limits.js'
-import type { Incomplete, StallRecord, ThreadStateRecord, TraceRecord } from '../../model/records.js'
+import type { Incomplete, ThreadStateRecord, TraceRecord } from '../../model/records.js'
 import type { StallSettings } from '../../model/settings.js'
 import { elapsed } from '../../model/time.js'
 import type { Warnings } from '../../model/warnings.js'
@@ -28,7 +28,7 @@ import { Totals } from './totals.js'
 
 export interface StallOptions extends StallSettings {
   /** Asked for each stall that has ended. If it says yes, the report has `path`. */
-  readonly wantsPath?: (record: StallRecord) => boolean
+  readonly wantsPath?: (report: StallReport) => boolean
   /** Saves the work on the details of `causes`, for an output that shows only reasons. */
   readonly outlinesCauses?: boolean
   /** Hears of each time of 1 ms or more in which any thread was throttled. */
@@ -316,7 +316,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
     if (this.#isDoubtful(report)) return this.#totals.addDoubtful()
     this.#totals.add(report)
     this.#longest = undefined
-    yield [this.#options.wantsPath?.(report.record) ? { ...report, path: pathOf(stall, this.machine) } : report]
+    yield [this.#options.wantsPath?.(report) ? { ...report, path: pathOf(stall, this.machine) } : report]
   }
 
   /** A thread whose wake was lost looks stalled for ever. So the time that later events vouch for must be enough. */

@@ -1,6 +1,7 @@
 // A stall as the page shows it: in the words of `explain`, and with its path.
-import type { StallRecord, ThreadKeys } from '../../model/records.js'
+import type { ThreadKeys } from '../../model/records.js'
 import type { PageStall, PathSegment } from '../../output/page/data.js'
+import { sureDur } from '../findings/groups.js'
 import { reasonNamed } from '../reasons/index.js'
 import type { PathStep, StallReport, Who } from '../stalls/report.js'
 import { causeLines, notesOf } from '../stalls/text.js'
@@ -10,12 +11,15 @@ const CAUSES_SHOWN = 4
 /** A reason with less of the stall's time would not show in its bar. */
 const SMALLEST_PART = 0.005
 
-/** A stall in which events were lost may have been as short as the sum of its known causes. */
-export function sureDurOf({ dur, incomplete, causes }: StallRecord): number {
-  return incomplete === 'lost' ? causes.reduce((sum, part) => sum + (part.cause === 'unknown' ? 0 : part.dur), 0) : dur
+/** The report, with only the longest steps of a path that has more than `maxSteps`. */
+export function withShortPath(report: StallReport, maxSteps: number): StallReport {
+  const { path = [] } = report
+  if (path.length <= maxSteps) return report
+  const kept = new Set(path.toSorted((a, b) => b.dur - a.dur).slice(0, maxSteps))
+  return { ...report, path: path.filter(step => kept.has(step)) }
 }
 
-export function pageStallOf(report: StallReport, maxSegments: number): PageStall {
+export function pageStallOf(report: StallReport): PageStall {
   const { record, who, reasons, path = [] } = report
   const lines = causeLines(report, CAUSES_SHOWN)
   const named = [who, ...reasons.flatMap(reason => [...reason.hops.map(hop => hop.waker), reason.subject, reason.who])]
@@ -23,7 +27,7 @@ export function pageStallOf(report: StallReport, maxSegments: number): PageStall
   return {
     ts: record.ts,
     dur: record.dur,
-    sureDur: sureDurOf(record),
+    sureDur: sureDur(report),
     headline: headline(report).join(' '),
     causes: lines.map(([dur, phrases, hops = [], reason]) => ({
       dur,
@@ -37,14 +41,8 @@ export function pageStallOf(report: StallReport, maxSegments: number): PageStall
       .map(({ record: { dur, reason, utid } }) => ({ dur, reason, utid })),
     notes: notesOf(report, lines),
     threads: [...new Map(named.flatMap(one => (one ? [[one.utid, asNamedInText(one)]] : []))).values()],
-    path: longestSteps(path, maxSegments).map(step => segmentOf(step, subjects)),
+    path: path.map(step => segmentOf(step, subjects)),
   }
-}
-
-function longestSteps(path: readonly PathStep[], count: number): readonly PathStep[] {
-  if (path.length <= count) return path
-  const kept = new Set(path.toSorted((a, b) => b.dur - a.dur).slice(0, count))
-  return path.filter(step => kept.has(step))
 }
 
 /** The text calls a main thread by its process's name. */

@@ -15,12 +15,36 @@ export interface PageData extends PackedRecords {
   filters: string
   /** The part that `--time` chose. A side that it left open is null. */
   window: [start: number | null, end: number | null]
-  /** The worst first. */
+  /** The worst stalls, the worst first, and after them the other stalls of the findings. */
   stalls: PageStall[]
-  /** What was looked for and how many were found, or why there is no list. */
-  stallNote: string
+  list: SideList
   /** By a reason's name, what the page calls it and its colour as #rrggbb. */
   reasons: Readonly<Record<string, { label: string; color: string }>>
+}
+
+export interface SideList {
+  /** Flags that choose stalls open the list on those. */
+  opensOn: 'findings' | 'worst'
+  /** In the order of `diagnose`. */
+  findings: PageFinding[]
+  /** The sentences before and after the findings. */
+  opening: string[]
+  closing: string[]
+  /** How many of `stalls` are the worst ones. */
+  worstCount: number
+  /** What was looked for and how many stalls were found, or why there is no list. */
+  worstNote: string
+}
+
+export interface PageFinding {
+  headline: string
+  notes: readonly string[]
+  advice: string | undefined
+  /** Whether any working machine has such waits. */
+  isRoutine: boolean
+  /** Its worst stalls, as indexes into `stalls`. */
+  stalls: number[]
+  stallCount: number
 }
 
 /** A time in which a limit kept a thread from running. Only a page has such records. */

@@ -9,14 +9,11 @@ import type { Filters } from '../../model/settings.js'
 import type { Step } from '../../model/step.js'
 import { marksOf } from '../lanes.js'
 import { RecordPacker, timeBetween } from './data.js'
-import type { PageData, PageStall, ThrottledRecord } from './data.js'
+import type { PageData, ThrottledRecord } from './data.js'
 
 /** The stall list, with times on the trace's own clock. */
-export interface StallList {
+export interface StallList extends Pick<PageData, 'stalls' | 'list' | 'reasons'> {
   type: 'stall_list'
-  stalls: PageStall[]
-  note: string
-  reasons: PageData['reasons']
   throttled: ThrottledRecord[]
 }
 
@@ -52,7 +49,7 @@ export class PageWriter implements Step<PageItem[], PageContent> {
   #spans: number = 0
   #origin: number | undefined
   #timeUnit: TimeUnit = 'ns'
-  #stallList: StallList = { type: 'stall_list', stalls: [], note: '', reasons: {}, throttled: [] }
+  #stallList: StallList | undefined
 
   constructor(options: PageOptions) {
     this.#options = options
@@ -71,7 +68,7 @@ export class PageWriter implements Step<PageItem[], PageContent> {
   }
 
   end(): PageContent[] {
-    return [this.#content()]
+    return this.#stallList ? [this.#content(this.#stallList)] : []
   }
 
   #isNeeded(record: TraceRecord): boolean {
@@ -110,10 +107,9 @@ export class PageWriter implements Step<PageItem[], PageContent> {
     return (this.#origin ??= Math.floor(ts / 1e9) * 1e9)
   }
 
-  #content(): PageContent {
+  #content({ stalls, list, reasons, throttled }: StallList): PageContent {
     const { title, filters } = this.#options
     const [start, end] = filters.time ?? [-Infinity, Infinity]
-    const { stalls, note, reasons, throttled } = this.#stallList
     const origin = this.#originNear(stalls[0]?.ts ?? 0)
     for (const time of throttled) if (this.#utids.has(time.utid)) this.#packer.add(time, origin)
     const shifted = <Span extends { ts: number }>(span: Span): Span => ({ ...span, ts: timeBetween(origin, span.ts) })
@@ -125,7 +121,7 @@ export class PageWriter implements Step<PageItem[], PageContent> {
       filters: filtersText(filters),
       window: [edge(start), edge(end)],
       stalls: stalls.map(stall => ({ ...shifted(stall), path: stall.path.map(shifted) })),
-      stallNote: note,
+      list,
       reasons,
       ...this.#packer.packed(),
     }

@@ -1,47 +1,11 @@
-// The side list of stalls.
+// One stall in the side list: its headline, a bar for its length, and its reasons.
 import type { PageStall } from '../output/page/data.js'
-import { printable, threadLabel } from '../output/text.js'
-import { button, byId, element, styled } from './dom.js'
+import { threadLabel } from '../output/text.js'
+import { element, styled } from './dom.js'
 import type { View } from './view.js'
 
-/** page.css lays the list over the lanes in a window this narrow. */
-const NARROW = '(max-width: 860px)'
-
-export function showStallList(view: View): void {
-  const { stalls, stallNote } = view.data
-  const isNarrow = matchMedia(NARROW)
-  byId('stall-note').textContent = printable(stallNote)
-  if (stalls.length === 0) {
-    // With no list, the lanes get its room.
-    byId('stalls').hidden = byId('fold-list').hidden = true
-    return byId('ruler').before(byId('stall-note'))
-  }
-
-  const choose = (index: number): void => {
-    if (isNarrow.matches) setOpen(false)
-    view.chooseStall(index)
-  }
-  const longest = Math.max(...stalls.map(stall => stall.sureDur))
-  const items = stalls.map((stall, index) => button('stall', () => choose(index), ...stallParts(view, stall, longest)))
-  byId('stall-list').replaceChildren(...items.map(item => element('li', '', item)))
-  view.watch(
-    () => view.lanes.focus?.stall,
-    chosen => {
-      for (const [index, item] of items.entries()) item.setAttribute('aria-pressed', String(stalls[index] === chosen))
-      if (chosen) items[stalls.indexOf(chosen)]!.scrollIntoView({ block: 'nearest' })
-    },
-  )
-  setOpen(!isNarrow.matches)
-  isNarrow.addEventListener('change', () => setOpen(!isNarrow.matches))
-  byId('fold-list').addEventListener('click', () => setOpen(byId('stalls').hidden === true))
-}
-
-function setOpen(isOpen: boolean): void {
-  byId('stalls').hidden = !isOpen
-  byId('fold-list').setAttribute('aria-expanded', String(isOpen))
-}
-
-function stallParts(view: View, stall: PageStall, longest: number): Node[] {
+/** `longest` is the length that fills the bar. */
+export function stallParts(view: View, stall: PageStall, longest: number): Node[] {
   const causes = stall.causes.map(({ dur, reason, utid, text, hops }) =>
     element(
       'span',
