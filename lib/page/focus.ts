@@ -38,7 +38,7 @@ export function focusOn(trace: Trace, stall: PageStall): Focus {
     const name = nameOf(segment, names.get(thread) ?? thread.name, trace)
     const span = { start: ts, end: ts + dur, name, color: trace.reasons.color(reason, utid) }
     extend(path, { ...span, charged: thread })
-    if (!hasStates(trace, utid)) extend(thread.lanes[0]!.rows[0]!, { ...span })
+    if (thread !== trace.threads.get(utid)) extend(thread.lanes[0]!.rows[0]!, { ...span })
     const cpu = segment.cpu === undefined ? undefined : trace.cpus.get(segment.cpu)
     for (const owner of cpu ? [thread, cpu] : [thread]) {
       if (!lit.has(owner)) lit.set(owner, [])
@@ -53,7 +53,7 @@ export function focusOn(trace: Trace, stall: PageStall): Focus {
   const group = {
     id: FOCUS_ID,
     name: 'This stall',
-    owners: [pathOwner, ...appLanes(trace, stall, threads[0]!), ...threads],
+    owners: [pathOwner, ...appLanes(trace, stall), ...threads],
     lateFrames: [],
     ...NO_RUNS,
   }
@@ -61,16 +61,12 @@ export function focusOn(trace: Trace, stall: PageStall): Focus {
   return { stall, group, lit, roles, names, wakes: threads.flatMap(owner => wakesOnPath(trace, stall, owner, pinned)) }
 }
 
-function hasStates(trace: Trace, utid: number): boolean {
-  return laneOf(trace.threads.get(utid), 'states') !== undefined
-}
-
 /** A thread whose states the filters cut away gets a lane for just its part of the path. */
 function ownerFinder(trace: Trace, stall: PageStall): (utid: number) => Owner {
   const cutAway = new Map<number, Owner>()
   return utid => {
     const known = trace.threads.get(utid)
-    let owner = hasStates(trace, utid) ? known : cutAway.get(utid)
+    let owner = (laneOf(known, 'states') || !trace.showsRuns ? known : undefined) ?? cutAway.get(utid)
     if (!owner) {
       const thread = known?.thread ?? stall.threads.find(named => named.utid === utid)
       const name = thread ? threadLabel(thread.comm, thread.tid) : 'another thread'
@@ -95,8 +91,9 @@ function nameOf(segment: PathSegment, thread: string, { reasons }: Trace): strin
 }
 
 /** The frames and start-ups of the stalled thread's app, where they touch the stall. */
-function appLanes(trace: Trace, { ts, dur }: PageStall, stalled: Owner): Owner[] {
-  const app = trace.groups.find(({ owners }) => owners.includes(stalled))
+function appLanes(trace: Trace, { ts, dur, threads }: PageStall): Owner[] {
+  const stalled = trace.threads.get(threads[0]!.utid)
+  const app = trace.groups.find(({ owners }) => stalled && owners.includes(stalled))
   const touches = (row: Row): boolean => hasSpanIn(row, [ts, ts + dur])
   return app?.owners.filter(({ isOfApp, lanes }) => isOfApp && lanes[0]!.rows.some(touches)) ?? []
 }

@@ -68,9 +68,10 @@ function paintFocus(surface: Surface, scene: Scene, { stall, lit, wakes }: Focus
     if (inView.length > 50 && scene.x(wake.to.time) - lastX < 12) continue
     lastX = scene.x(wake.to.time)
     const ends = paintArrow(surface, scene, wake, 0)
-    // The lanes name every other waker. A chosen span brings its own label.
-    if (ends && inView.length <= 3 && !wake.from.owner && !scene.selected)
-      paintLabel(surface, scene, wake.text, ends.from)
+    // An interrupt has no lane to name it. Its label lies on the wait that it ended, and a chosen span brings its own.
+    const hasRoom = ends && ends.to.x > surface.widthOf(wake.text) + 20
+    if (hasRoom && inView.length <= 3 && !wake.from.owner && !scene.selected)
+      paintLabel(surface, scene, wake.text, ends.to)
   }
 }
 

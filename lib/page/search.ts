@@ -26,6 +26,8 @@ export function search(trace: Trace, text: string): Found {
   }
   const rankOf = new Map<Owner, number>()
   const hits: Hit[] = []
+  // Nothing fades if a lane was found by its name, since all of its spans are then wanted.
+  let isOnlySpans = true
   for (const group of trace.groups) {
     for (const owner of group.owners) {
       const spans = spansOf(owner).filter(span => matches(searchedText(span)))
@@ -39,11 +41,11 @@ export function search(trace: Trace, text: string): Found {
         spans.length > 0,
       ].indexOf(true)
       if (rank >= 0) rankOf.set(owner, rank)
+      // A lane of async slices is named after them.
+      if (rank >= 0 && rank < BY_SPANS && (owner.thread || spans.length === 0)) isOnlySpans = false
     }
   }
   hits.sort((a, b) => b.span.end - b.span.start - (a.span.end - a.span.start))
-  // Nothing fades if a thread was found by its name, since all of its spans are then wanted.
-  const isOnlySpans = [...rankOf].every(([owner, rank]) => !owner.thread || rank === BY_SPANS)
   const isFaded = (span: Span): boolean => searchedText(span) !== '' && !matches(searchedText(span))
   return { rankOf, hits, isFaded: hits.length > 0 && isOnlySpans ? isFaded : undefined }
 }

@@ -8,6 +8,9 @@ import type { View } from './view.js'
 /** page.css lays the list over the lanes in a window this narrow. */
 const NARROW = '(max-width: 860px)'
 
+/** page.css shows this many of a finding's stalls until more are asked for, so that the next findings stay in view. */
+const STALLS_AT_FIRST = 3
+
 type Tab = 'findings' | 'worst'
 
 export function showSideList(view: View): void {
@@ -66,11 +69,12 @@ function choose(view: View, index: number): void {
   view.chooseStall(index)
 }
 
-function stallList(view: View, indexes: readonly number[]): HTMLElement {
+/** A note that is in `said` is not repeated. */
+function stallList(view: View, indexes: readonly number[], said: readonly string[] = []): HTMLElement {
   const { stalls } = view.data
   const longest = Math.max(...indexes.map(index => stalls[index]!.sureDur))
   const items = indexes.map(index => {
-    const item = button('stall', () => choose(view, index), ...stallParts(view, stalls[index]!, longest))
+    const item = button('stall', () => choose(view, index), ...stallParts(view, stalls[index]!, longest, said))
     item.dataset.stall = String(index)
     return element('li', '', item)
   })
@@ -96,7 +100,7 @@ function findingItem(
   { headline, notes, advice, stalls, stallCount }: PageFinding,
   rank: number,
 ): HTMLElement {
-  const title = element('summary', '', `${rank}. ${headline}`)
+  const title = element('summary', '', element('span', 'rank', String(rank)), element('span', '', headline))
   const rest = stallCount - stalls.length
   const item = element(
     'details',
@@ -104,8 +108,11 @@ function findingItem(
     title,
     ...notes.map(note => element('p', 'summary', note)),
     ...(advice ? [element('p', 'advice', advice)] : []),
-    stallList(view, stalls),
-    ...(rest > 0 ? [element('p', 'summary', `and ${grouped(rest)} more`)] : []),
+    stallList(view, stalls, notes),
+    ...(stalls.length > STALLS_AT_FIRST
+      ? [button('more', () => item.classList.add('whole'), `Show the worst ${stalls.length}`)]
+      : []),
+    ...(rest > 0 ? [element('p', 'summary rest', `and ${grouped(rest)} more`)] : []),
   )
   title.addEventListener('click', event => {
     if (item.open) return

@@ -5,21 +5,28 @@ import { element, styled } from './dom.js'
 import type { View } from './view.js'
 
 /** `longest` is the length that fills the bar. */
-export function stallParts(view: View, stall: PageStall, longest: number): Node[] {
+export function stallParts(view: View, stall: PageStall, longest: number, said: readonly string[]): Node[] {
   const causes = stall.causes.map(({ dur, reason, utid, text, hops }) =>
     element(
       'span',
       'cause',
       element('b', '', `${Math.round((100 * dur) / stall.dur)}%`),
-      element('span', '', styled('swatch', { background: view.trace.reasons.color(reason, utid).css }), text),
+      element(
+        'span',
+        '',
+        reason ? styled('swatch', { background: view.trace.reasons.color(reason, utid).css }) : '',
+        text,
+      ),
       ...hops.map(hop => element('small', 'hop', hop)),
     ),
   )
   return [
     element('b', '', stall.headline),
-    element('span', 'length', bar(view, stall, longest), element('small', '', `at ${view.clock.text(stall.ts)}`)),
+    element('span', 'length', bar(view, stall, longest), element('small', '', `at ${view.clock.text(stall.ts, 1000)}`)),
     ...causes,
-    ...[...stall.notes, ...laterNames(view, stall)].map(note => element('small', 'note', note)),
+    ...[...stall.notes.filter(note => !said.includes(`${note}.`)), ...laterNames(view, stall)].map(note =>
+      element('small', 'note', note),
+    ),
   ]
 }
 

@@ -154,14 +154,14 @@ await t.test('a clock marker is not drawn', async t => {
 })
 
 await t.test("each finding lists its own longest stalls, and has diagnose's count", async t => {
-  const settings = { limits: { listedStalls: 1, stallsOfFinding: 3, listedFindings: 4 } }
-  const { stalls, list, origin } = await pageData(sample('linux.txt'), { minDur: 2e5 }, settings)
+  const settings = { limits: { listedStalls: 1, stallsOfFinding: 3, listedFindings: 8 } }
+  const { stalls, list, origin } = await pageData(sample('stalls.txt'), { minDur: 2e5 }, settings)
   const { items } = await drain(
     diagnose({ minDur: 2e5, state: ['runnable', 'blocked'] }),
-    await eventsOf(sample('linux.txt')),
+    await eventsOf(sample('stalls.txt')),
   )
   const findings = items.filter(({ type }) => type === 'finding')
-  t.ok(findings.length > 4 && findings.slice(0, 4).some(finding => finding.stalls > 3))
+  t.ok(findings.length > 8 && findings.slice(0, 8).some(finding => finding.stalls > 3))
   t.strictSame(
     list.findings.map(finding => [
       finding.headline,
@@ -170,9 +170,9 @@ await t.test("each finding lists its own longest stalls, and has diagnose's coun
       stalls[finding.stalls[0]].ts + origin,
     ]),
     findings
-      .slice(0, 4)
+      .slice(0, 8)
       .map(finding => [finding.headline, finding.stalls, Math.min(3, finding.stalls), finding.max_ts]),
   )
   t.ok(stalls.every(({ path }) => path.length > 0))
-  t.equal(list.closing[0], `${findings.length - 4} more findings not listed.`)
+  t.equal(list.closing[0], `${findings.length - 8} more findings not listed.`)
 })

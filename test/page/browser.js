@@ -7,9 +7,9 @@ import { launchChromium } from './chromium.js'
 
 export const NO_STALLS = ['--min-dur', '9s']
 
-export async function startBrowser(launch = launchChromium) {
+export async function startBrowser() {
   const folder = mkdtempSync(`${tmpdir()}/timeline-`)
-  const browser = await launch()
+  const browser = await launchChromium()
   let pageCount = 0
 
   /** Makes a page with the command and opens it. The test fails if the page logs an error or asks for anything. */
@@ -23,7 +23,7 @@ export async function startBrowser(launch = launchChromium) {
     page.on(
       'request',
       request =>
-        request.url().startsWith(url) || request.url().startsWith('data:') || t.fail(`asked for ${request.url()}`),
+        request.url().startsWith(url) || t.fail(`asked for ${request.url()}`),
     )
     page.on('pageerror', error => t.fail(error.message))
     page.on('console', message => message.type() === 'error' && t.fail(message.text()))

@@ -10,7 +10,7 @@ await t.test("the list has diagnose's findings, and each opens to its stalls", a
   const findings = rowsOf(cli(['diagnose', '--json', samplePath('stalls.txt')]).stdout).filter(
     ({ type }) => type === 'finding',
   )
-  const titles = findings.map(({ rank, headline }) => `${rank}. ${headline}`)
+  const titles = findings.map(({ rank, headline }) => rank + headline)
   const page = await open(t, sample('stalls.txt'))
   const showsWorstOf = async ({ max_ts, max }) => {
     const { start, end } = await viewOf(page)

@@ -115,16 +115,17 @@ await t.test('names from the trace stay text', async t => {
 await t.test('it opens on the worst stall: the thread, its culprit and the wakes between them', async t => {
   const page = await open(t, sample('android-lock.txt'), { flags: ['--frames', '--min-dur', '1ms'] })
   const chosen = page.locator('.stall[aria-pressed=true]')
-  t.match(await chosen.textContent(), /^com.example.app \(4300\) took 32.4ms.*64%SyncWorker \(5105\)/)
+  t.match(await chosen.textContent(), /^com.example.app \(4300\) took 32.5ms.*64%: SyncWorker \(5105\)/)
   t.strictSame(await page.locator('.label.noted').allTextContents(), [
     'Time went to',
+    'frames',
     'com.example.app (4300)stalled',
     'binder:1200_3 (1290)2%',
     'PackageManager (1251)19%',
     'SyncWorker (5105)64%',
   ])
   const { start, end } = await viewOf(page)
-  t.ok(start > 907.04 && start < 907.0502 && end > 907.0826, 'the view is around it')
+  t.ok(start > 907.04 && start < 907.0501 && end > 907.0826, 'the view is around it')
 
   const [accent, ink] = ['#1f5fd6', '#1c2128']
   const under = async (label, seconds) => {

@@ -1,9 +1,9 @@
 // A stall as the page shows it: in the words of `explain`, and with its path.
 import type { ThreadKeys } from '../../model/records.js'
-import type { PageStall, PathSegment } from '../../output/page/data.js'
+import type { PageStall, PathSegment, StallPart } from '../../output/page/data.js'
 import { sureDur } from '../findings/groups.js'
 import { reasonNamed } from '../reasons/index.js'
-import type { PathStep, StallReport, Who } from '../stalls/report.js'
+import type { PathStep, StallReason, StallReport, Who } from '../stalls/report.js'
 import { causeLines, notesOf } from '../stalls/text.js'
 import { headline } from '../stalls/wording.js'
 
@@ -31,8 +31,7 @@ export function pageStallOf(report: StallReport): PageStall {
     headline: headline(report).join(' '),
     causes: lines.map(([dur, phrases, hops = [], reason]) => ({
       dur,
-      reason: reason?.record.reason,
-      utid: reason?.record.dur === dur ? reason.record.utid : undefined,
+      ...chargeOf(dur, reason),
       text: phrases.join(' '),
       hops: hops.map(hop => hop.join(' ')),
     })),
@@ -43,6 +42,13 @@ export function pageStallOf(report: StallReport): PageStall {
     threads: [...new Map(named.flatMap(one => (one ? [[one.utid, asNamedInText(one)]] : []))).values()],
     path: path.map(step => segmentOf(step, subjects)),
   }
+}
+
+/** A line that sums up the runs of several threads has no one colour, so it gets no reason. */
+function chargeOf(dur: number, first: StallReason | undefined): Omit<StallPart, 'dur'> {
+  const { reason, utid, dur: ofFirst = 0 } = first?.record ?? {}
+  const isSum = dur > ofFirst && (reason === 'work' || reason === 'competition')
+  return isSum ? { reason: undefined, utid: undefined } : { reason, utid }
 }
 
 /** The text calls a main thread by its process's name. */
