@@ -10,26 +10,36 @@ export const NO_STALLS = ['--min-dur', '9s']
 export async function startBrowser() {
   const folder = mkdtempSync(`${tmpdir()}/timeline-`)
   const browser = await launchChromium()
+  // A new tab starts a process, which takes longer than most tests do. So the tests share one for each kind of screen.
+  const tabs = new Map()
   let pageCount = 0
+  let test
+
+  async function newTab(deviceScaleFactor) {
+    const tab = await browser.newPage({ offline: true, deviceScaleFactor })
+    const isOwn = url => url.startsWith(pathToFileURL(`${folder}/${pageCount}.html`).href)
+    tab.on('request', request => isOwn(request.url()) || test.fail(`asked for ${request.url()}`))
+    tab.on('pageerror', error => test.fail(error.message))
+    tab.on('console', message => message.type() === 'error' && test.fail(message.text()))
+    await tab.addInitScript(noteDrawnText)
+    tabs.set(deviceScaleFactor, tab)
+    return tab
+  }
 
   /** Makes a page with the command and opens it. The test fails if the page logs an error or asks for anything. */
-  async function open(t, input, { flags = [], fragment = '', status = 0, ...options } = {}) {
+  async function open(t, input, options = {}) {
+    const { flags = [], fragment = '', status = 0 } = options
+    const { viewport = { width: 1280, height: 720 }, colorScheme = 'light', deviceScaleFactor = 1 } = options
     const path = `${folder}/${++pageCount}.html`
     const made = cli(['timeline', ...flags], { input: bytesOf(input) })
     if (made.status !== status) throw new Error(made.stderr)
     writeFileSync(path, made.bytes)
-    const page = await browser.newPage({ viewport: { width: 1280, height: 720 }, offline: true, ...options })
-    const url = pathToFileURL(path).href
-    page.on(
-      'request',
-      request =>
-        request.url().startsWith(url) || t.fail(`asked for ${request.url()}`),
-    )
-    page.on('pageerror', error => t.fail(error.message))
-    page.on('console', message => message.type() === 'error' && t.fail(message.text()))
-    t.teardown(() => page.close())
-    await page.addInitScript(noteDrawnText)
-    await page.goto(url + fragment)
+    test = t
+    const page = tabs.get(deviceScaleFactor) ?? (await newTab(deviceScaleFactor))
+    await page.mouse.move(0, 0)
+    await page.setViewportSize(viewport)
+    await page.emulateMedia({ colorScheme })
+    await page.goto(pathToFileURL(path).href + fragment)
     await page.waitForSelector('#labels[style]', { state: 'attached' })
     await nextFrame(page)
     return page

@@ -36,7 +36,7 @@ await t.test('choosing a stall, following a link and showing all are steps that 
   for (const step of [
     () => page.keyboard.press('w'),
     async () => {
-      await page.locator('.stall', { hasText: /^binder:1200_3.* 26\.9ms/ }).click()
+      await page.locator('#worst .stall', { hasText: /^binder:1200_3.* 26\.9ms/ }).click()
       await page.mouse.click(...(await pointAt(page, 'binder:1200_3', 907.06)))
     },
     () => page.click('text=/woken by .*: go there/'),

@@ -114,7 +114,7 @@ await t.test('names from the trace stay text', async t => {
 
 await t.test('it opens on the worst stall: the thread, its culprit and the wakes between them', async t => {
   const page = await open(t, sample('android-lock.txt'), { flags: ['--frames', '--min-dur', '1ms'] })
-  const chosen = page.locator('.stall[aria-pressed=true]')
+  const chosen = page.locator('#worst .stall[aria-pressed=true]')
   t.match(await chosen.textContent(), /^com.example.app \(4300\) took 32.5ms.*64%: SyncWorker \(5105\)/)
   t.strictSame(await page.locator('.label.noted').allTextContents(), [
     'Time went to',
@@ -138,7 +138,7 @@ await t.test('it opens on the worst stall: the thread, its culprit and the wakes
   const [x, y] = await pointAt(page, 'PackageManager', wake.waking_ts / 1e9)
   t.equal(await colorAt(page, [x, y + 3]), ink, 'an arrow starts on the waker')
 
-  await page.locator('.stall').nth(1).click()
+  await page.locator('#worst .stall').nth(1).click()
   t.ok((await viewOf(page)).end < 907.05, 'another stall is zoomed to')
   t.match(page.url(), '&stall=2')
   await page.click('#show-all')
@@ -194,8 +194,8 @@ await t.test('an empty trace says so', async t => {
 await t.test('the warnings are on the page, and so is an error that cut the trace short', async t => {
   const page = await open(t, [mark(0, 0, 11, 'B|11|a'), mark(50_000, 0, 11, 'E')])
   t.match(await page.innerText('#notices'), 'No sched_switch events')
-  t.match(await page.innerText('main'), 'The trace has no scheduler events, so it does not show')
-  t.notMatch(await page.innerText('body'), /No stalls|Nothing/)
+  t.match(await page.innerText('main'), 'The trace has no scheduler events, so it cannot show waits')
+  t.notMatch(await page.innerText('body'), /No stalls|Nothing wrong/)
 
   const packed = gzipSync(sample('linux.txt'))
   const cutShort = await open(t, packed.subarray(0, packed.length >> 1), { status: 1 })
@@ -216,13 +216,13 @@ await t.test('stalls are ranked by their sure length, and no bar is wider than t
     sw(600_000, 1, 13, 'S', 15),
   ]
   const page = await open(t, lines, { flags: ['--state', 'runnable'] })
-  t.match(await page.locator('.stall > b').allTextContents(), [
+  t.match(await page.locator('#worst .stall > b').allTextContents(), [
     /^t13 .* 40.0ms/,
     /^t11 .* 30.0ms to 530ms/,
     /^t15 .* 20.0ms/,
   ])
   const widths = await page
-    .locator('.shares')
+    .locator('#worst .shares')
     .evaluateAll(bars => bars.map(bar => bar.offsetWidth / bar.parentNode.offsetWidth))
   t.strictSame(
     widths.map(width => Math.round(4 * width)),
@@ -259,7 +259,7 @@ await t.test('in a narrow window the list folds, and a name is cut before its ti
     'nor is a tid cut on the lanes',
   )
   await page.click('#fold-list')
-  await page.click('.stall')
+  await page.click('#worst .stall')
   t.ok(await page.locator('#stalls').isHidden(), 'it folds again for the chosen stall')
 
   await page.setViewportSize({ width: 1280, height: 700 })
