@@ -1,5 +1,6 @@
 // The analysis behind `convert`: it gives the tracker's own records, filtered.
 import type { Analysis } from '../analyze/analysis.js'
+import { MAX_BATCH } from '../model/limits.js'
 import type { RecordType, TraceRecord } from '../model/records.js'
 import type { Filters } from '../model/settings.js'
 import type { Warnings } from '../model/warnings.js'
@@ -56,10 +57,11 @@ export class Conversion implements Analysis<TraceRecord> {
     return [kept]
   }
 
-  end(records: TraceRecord[]): TraceRecord[][] {
-    const last = [...this.advance(records, true), this.#carriedSamples()]
+  /** Each live thread has records at the end. Written as one batch, their text would double the peak of memory. */
+  *end(records: TraceRecord[]): Iterable<TraceRecord[]> {
+    const last = [...this.advance(records, true), this.#carriedSamples()].flat()
     this.#filter.warnIfNoMatch(this.#warnings)
-    return last
+    for (let at = 0; at < last.length; at += MAX_BATCH) yield last.slice(at, at + MAX_BATCH)
   }
 
   #carriedSamples(): TraceRecord[] {

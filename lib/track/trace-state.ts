@@ -22,6 +22,8 @@ export class TraceState {
   holeEnd: number = NEVER
   /** How many places of `Thread.slots` have been given out. */
   threadSlots: number = 0
+  /** How many live threads have something in their slots. */
+  threadsWithSlots: number = 0
   readonly #cpus: (Cpu | undefined)[] = []
   #order: number = 0
 

@@ -63,3 +63,16 @@ await t.test('a trace that shows the context of no wake says so', async t => {
   t.strictSame((await convert(lines)).codes, ['NO_WAKE_CONTEXT'])
   t.strictSame((await convert(lines.toSpliced(1, 0, line(4, 0, 12, 'softirq_entry: vec=1')))).codes, [])
 })
+
+await t.test("a thread's process and open calls count towards the cap on threads", async t => {
+  const mostAlive = async make => {
+    const { records } = await track(times(1000, make).flat(), { limits: { threads: 300 } })
+    let [alive, most] = [0, 0]
+    for (const { type, final } of records) if (type === 'thread') most = Math.max(most, (alive += final ? -1 : 1))
+    return most
+  }
+  const syscall = (index, options) => line(index, 0, index + 1, 'sys_read(fd: 3)', options)
+  t.equal(await mostAlive(index => line(index, 0, index + 1, 'cpu_idle: state=1 cpu_id=0')), 301)
+  t.equal(await mostAlive(index => syscall(index)), 151)
+  t.equal(await mostAlive(index => syscall(index, { tgid: index + 1 })), 101)
+})

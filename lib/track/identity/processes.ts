@@ -38,6 +38,11 @@ export class Processes {
     })
   }
 
+  /** The processes that have not ended, less those whose threads have all gone. */
+  get liveCount(): number {
+    return this.#byPid.size - this.#threadless.size
+  }
+
   learnPid(thread: Thread, pid: number, evidence: Evidence, ts: number): void {
     // The TGID column may correct itself: its first value can be the tid's previous owner's.
     const isNews = evidence > thread.evidence || (evidence === thread.evidence && evidence === Evidence.tgidColumn)

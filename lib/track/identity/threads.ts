@@ -31,6 +31,8 @@ export class Threads {
   /** The threads that events have named since the last `takeActive`. Undefined until the first, so most traces keep none. */
   #active: Set<Thread> | undefined = undefined
   #hasChanges: boolean = false
+  /** `threadsWithSlots` when the cap was last checked. */
+  #slotsCounted: number = 0
   #lastUtid: number = 0
   #unlisted: IdentityThread | undefined
 
@@ -182,6 +184,7 @@ export class Threads {
     if (thread.goneAt !== undefined || thread.utid === 0) return
     this.#closeSpans(thread, ts, why)
     thread.goneAt = ts
+    if (thread.slots.length > 0) this.#trace.threadsWithSlots--
     this.#live.delete(thread.tid)
     this.#changed.delete(thread)
     this.#active?.delete(thread)
@@ -199,12 +202,13 @@ export class Threads {
 
   /** Runs after each event, so that one event writes at most one record for a thread. */
   writeChanges(ts: number): void {
-    if (!this.#hasChanges) return
+    if (!this.#hasChanges && this.#slotsCounted === this.#trace.threadsWithSlots) return
     this.#hasChanges = false
+    this.#slotsCounted = this.#trace.threadsWithSlots
     this.processes.writeChanges(ts)
     for (const thread of this.#changed) this.#write(thread, ts, false, undefined)
     this.#changed.clear()
-    if (this.#live.size <= this.#trace.limits.threads) return
+    if (this.#weight() <= this.#trace.limits.threads) return
     for (const thread of oldestOf(this.#live.values(), ({ lastSeen }) => lastSeen)) {
       this.#trace.count('evicted')
       this.forget(thread, this.#trace.lastTs, 'evicted')
@@ -215,6 +219,12 @@ export class Threads {
     for (const tid of this.#dumped.keys()) this.create(tid, ts, true)
     for (const thread of this.#live.values()) this.#write(thread, ts, true, undefined)
     this.processes.end(ts)
+  }
+
+  /** A process, and the state that families keep for a thread, each take about as much memory as a thread does. */
+  #weight(): number {
+    const threads = this.#live.size
+    return threads + Math.min(threads, this.processes.liveCount) + this.#trace.threadsWithSlots
   }
 
   #applyDump(thread: Thread, row: DumpedThread, ts: number, trustsPid: boolean): void {
