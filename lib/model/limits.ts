@@ -30,7 +30,7 @@ export const MAX_TIMER_MS = 2 ** 31 - 1
 /** The counters whose last sample `--time` carries into its window, and the bytes of their names. */
 export const CARRIED_COUNTERS = { entries: 65_536, bytes: 8 * 2 ** 20 }
 
-export const MAX_THREADS = 131_072
+export const MAX_THREADS = 65_536
 
 export const TRACKER_LIMITS = {
   threads: MAX_THREADS,
