@@ -1,4 +1,4 @@
-// npm run bench:perfetto. The same events as text and as Perfetto's protobuf, and the protobuf ten times as long.
+// npm run bench:perfetto [-- MEGABYTES]. The same events as text and as Perfetto's protobuf, and the protobuf ten times as long.
 import { appendFileSync, createReadStream, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { parseEvents } from '../../dist/lib/index.js'
@@ -7,7 +7,7 @@ import { COMMAND, inTurns, withMemory } from './measure.js'
 import { ANDROID, LINUX, writeLongTrace } from './workloads.js'
 
 const ROUNDS = 5
-const TEXT_BYTES = 120e6
+const TEXT_BYTES = Number(process.argv[2] ?? 120) * 1e6
 /** Real bundles hold some hundreds. */
 const BUNDLE_EVENTS = 400
 const IS_WRITABLE = new RegExp(`: (?:${WRITABLE.join('|')}): `)

@@ -14,33 +14,56 @@ export const SWITCH = { time: 1, prevState: 2, nextPid: 3, nextPrio: 4, nextComm
 export const WAKING = { time: 7, pid: 8, targetCpu: 9, prio: 10, comm: 11, flags: 12 }
 const LAST_FIELD = 12
 
+/** A list of numbers that keeps its memory when it is emptied. */
+export class Column {
+  values = new Float64Array(8)
+  length: number = 0
+
+  push(value: number): void {
+    if (this.length === this.values.length) this.#grow()
+    this.values[this.length++] = value
+  }
+
+  #grow(): void {
+    const values = new Float64Array(this.length * 2)
+    values.set(this.values)
+    this.values = values
+  }
+}
+
+/** One object serves many bundles in turn, to spare the garbage collector. */
 export class Bundle {
-  readonly wire: Wire
+  wire = new Wire(Buffer.alloc(0))
   /** By the numbers of `BUNDLE`. */
-  readonly numbers: (number | undefined)[] = []
-  /** For each event that is not compact: its time, or 0 if it has none, and the place of its length. */
-  readonly times: number[] = []
-  readonly places: number[] = []
-  /** By the numbers of `SWITCH` and `WAKING`. Times are absolute here. */
-  readonly columns: number[][] = Array.from({ length: LAST_FIELD + 1 }, () => [])
-  /** The place of each name that the columns refer to. */
-  readonly commPlaces: number[] = []
+  numbers: (number | undefined)[] = []
+  /** For each event that is not compact: its time, or 0 if it has none, and where its other fields start and end. */
+  readonly times = new Column()
+  readonly starts = new Column()
+  readonly ends = new Column()
+  /** By the numbers of `SWITCH` and `WAKING`. Times are absolute here. That of the names has the place of each. */
+  readonly columns: readonly Column[] = Array.from({ length: LAST_FIELD + 1 }, () => new Column())
+  readonly commPlaces: Column = this.columns[COMMS]!
   /** What the bundle says of events that Perfetto's own definitions lack. */
-  readonly descriptors: Message[] = []
+  descriptors: Message[] = []
 
   /** With `onlyTimes`, the other columns stay empty. */
-  constructor(bytes: Buffer, onlyTimes: boolean) {
+  load(bytes: Buffer, onlyTimes: boolean): this {
     const wire = (this.wire = new Wire(bytes))
-    for (let tag; (tag = wire.tag(bytes.length));) {
-      if (tag === EVENT) this.#findEvent()
-      else if (tag === COMPACT_SCHED) this.#readColumns(wire.endOfValue(bytes.length), onlyTimes)
-      else if (tag === DESCRIPTOR) this.#readDescriptor(wire.endOfValue(bytes.length))
+    const end = bytes.length
+    this.numbers = []
+    this.descriptors = []
+    this.times.length = this.starts.length = this.ends.length = 0
+    for (const column of this.columns) column.length = 0
+    for (let tag; (tag = wire.tag(end));) {
+      if (tag === EVENT) this.#findEvent(wire.endOfValue(end), onlyTimes)
+      else if (tag === COMPACT_SCHED) this.#readColumns(wire.endOfValue(end), onlyTimes)
+      else if (tag === DESCRIPTOR) this.#readDescriptor(wire.endOfValue(end))
       else if (holdsNumber(tag) && tag >> 3 <= LAST_FIELD) this.numbers[tag >> 3] = wire.readVarint()
       else wire.skip(tag)
     }
-    // Each time but the first is written as a difference.
-    for (const times of [this.columns[SWITCH.time]!, this.columns[WAKING.time]!])
-      for (let at = 1; at < times.length; at++) times[at] = times[at - 1]! + times[at]!
+    addUp(this.columns[SWITCH.time]!)
+    addUp(this.columns[WAKING.time]!)
+    return this
   }
 
   get count(): number {
@@ -49,10 +72,11 @@ export class Bundle {
 
   /** The first and the last time. Undefined if no event has one. */
   extent(): [number, number] | undefined {
-    let [first, last] = [Infinity, 0]
-    for (const times of [this.times, this.columns[SWITCH.time]!, this.columns[WAKING.time]!]) {
-      for (let at = 0; at < times.length; at++) {
-        const ts = times[at]!
+    let first = Infinity
+    let last = 0
+    for (const { values, length } of [this.times, this.columns[SWITCH.time]!, this.columns[WAKING.time]!]) {
+      for (let at = 0; at < length; at++) {
+        const ts = values[at]!
         if (!isTime(ts)) continue
         if (ts < first) first = ts
         if (ts > last) last = ts
@@ -61,13 +85,27 @@ export class Bundle {
     return last > 0 ? [first, last] : undefined
   }
 
-  #findEvent(): void {
+  /** Perfetto writes a bundle's events in order, but another writer need not. */
+  sortByTime(): void {
+    const { values: times, length } = this.times
+    let sorted = 1
+    while (sorted < length && times[sorted]! >= times[sorted - 1]!) sorted++
+    if (sorted >= length) return
+    const order = Array.from({ length }, (_, at) => at).sort((a, b) => times[a]! - times[b]!)
+    for (const { values } of [this.times, this.starts, this.ends]) values.set(order.map(at => values[at]!))
+  }
+
+  #findEvent(end: number, onlyTimes: boolean): void {
     const { wire } = this
-    this.places.push(wire.pos)
-    const end = wire.endOfValue(wire.length)
-    let tag: number
-    while ((tag = wire.tag(end)) && tag !== EVENT_TIME) wire.skip(tag)
-    this.times.push(tag ? wire.readVarint() : 0)
+    const start = wire.pos
+    let tag = wire.tag(end)
+    const startsWithTime = tag === EVENT_TIME
+    for (; tag !== 0 && tag !== EVENT_TIME; tag = wire.tag(end)) wire.skip(tag)
+    this.times.push(tag === 0 ? 0 : wire.readVarint())
+    if (!onlyTimes) {
+      this.starts.push(startsWithTime ? wire.pos : start)
+      this.ends.push(end)
+    }
     wire.pos = end
   }
 
@@ -80,17 +118,24 @@ export class Bundle {
     for (let tag; (tag = wire.tag(end));) {
       const field = tag >> 3
       const isTimes = field === SWITCH.time || field === WAKING.time
-      const column = field !== COMMS && (isTimes || !onlyTimes) ? this.columns[field] : undefined
-      if (column && holdsNumber(tag)) column.push(wire.readVarint(!isTimes))
-      else if (column && holdsBytes(tag)) {
-        const columnEnd = wire.endOfValue(end)
-        while (wire.pos < columnEnd) column.push(wire.readVarint(!isTimes))
-      } else {
-        if (tag === bytesTag(COMMS)) this.commPlaces.push(wire.pos)
+      const column = field <= LAST_FIELD && (isTimes || !onlyTimes) ? this.columns[field] : undefined
+      if (column && field !== COMMS && holdsNumber(tag)) column.push(wire.readVarint(!isTimes))
+      else if (column && field !== COMMS && holdsBytes(tag)) readPacked(wire, wire.endOfValue(end), column, !isTimes)
+      else {
+        if (column && holdsBytes(tag)) column.push(wire.pos)
         wire.skip(tag)
       }
     }
   }
+}
+
+function readPacked(wire: Wire, end: number, column: Column, isSigned: boolean): void {
+  while (wire.pos < end) column.push(wire.readVarint(isSigned))
+}
+
+/** Each time but the first is written as a difference. */
+function addUp({ values, length }: Column): void {
+  for (let at = 1; at < length; at++) values[at] = values[at - 1]! + values[at]!
 }
 
 export function isTime(ts: number): boolean {

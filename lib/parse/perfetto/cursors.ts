@@ -2,8 +2,8 @@
 import { timedEvent } from '../../model/events.js'
 import type { Context, TimedEvent } from '../../model/events.js'
 import { findEventKind } from '../events/index.js'
-import { isId } from '../fields.js'
 import { Bundle, isTime, SWITCH, WAKING } from './bundle.js'
+import type { Column } from './bundle.js'
 import type { Definitions, Payload, Payloads } from './payloads.js'
 import { holdsBytes, numberTag, Wire } from './wire.js'
 
@@ -30,52 +30,64 @@ const NO_TASK = { tid: undefined, pid: undefined, comm: undefined }
 const SCHED_SWITCH = findEventKind('sched_switch')!
 const SCHED_WAKING = findEventKind('sched_waking')!
 
+/** One cursor serves many bundles in turn. */
 export class BundleCursor implements Cursor {
   ts: number = Infinity
-  readonly #bundle: Bundle
-  readonly #origin: Origin
+  readonly #bundle = new Bundle()
   readonly #payloads: Payloads
-  readonly #comms: (string | undefined)[] = []
-  readonly #task = { ...NO_TASK, tid: 0 }
+  #origin!: Origin
+  #cpu: number = 0
+  #comms: (string | undefined)[] = []
+  readonly #task: { tid: number | undefined; pid: undefined; comm: undefined } = { ...NO_TASK }
   /** The next of the plain events, of the switches and of the wakings. */
-  #plainAt: number = 0
-  #switchAt: number = 0
-  #wakingAt: number = 0
-  #next: 'plain' | 'switch' | 'waking' = 'plain'
-  #rawTs: number = 0
+  readonly #plain = new Row(this.#bundle.times)
+  readonly #switch = new Row(this.#bundle.columns[SWITCH.time]!)
+  readonly #waking = new Row(this.#bundle.columns[WAKING.time]!)
+  #next: Row = this.#plain
 
-  constructor(bytes: Buffer, origin: Origin, payloads: Payloads) {
-    this.#bundle = new Bundle(bytes, false)
-    this.#origin = origin
+  constructor(payloads: Payloads) {
     this.#payloads = payloads
-    sortByTime(this.#bundle)
+  }
+
+  load(bytes: Buffer, origin: Origin): this {
+    const { columns } = this.#bundle.load(bytes, false)
+    this.#bundle.sortByTime()
+    this.#origin = origin
+    this.#cpu = origin.cpu!
+    this.#comms = []
+    this.#plain.start([])
+    this.#switch.start(Object.values(SWITCH).map(field => columns[field]!))
+    this.#waking.start([WAKING.pid, WAKING.targetCpu, WAKING.prio, WAKING.comm].map(field => columns[field]!))
     this.#findNext()
+    return this
   }
 
   take(): TimedEvent | undefined {
     const { ts } = this
-    const next = this.#next
-    const isSound = isTime(this.#rawTs) && ts >= 0
-    const at = next === 'plain' ? this.#plainAt++ : next === 'switch' ? this.#switchAt++ : this.#wakingAt++
+    const row = this.#next
+    const { at } = row
+    const hasTime = isTime(row.ts) && ts >= 0
+    row.moveTo(at + 1)
     this.#findNext()
-    if (!isSound) throw new Error('an event has no valid time')
-    return next === 'plain' ? this.#plain(at, ts) : next === 'switch' ? this.#switch(at, ts) : this.#waking(at, ts)
+    if (!hasTime) throw new Error('an event has no valid time')
+    if (row === this.#plain) return this.#plainEvent(at, ts)
+    if (!row.isLinedUp) throw new Error('the compact columns differ in length')
+    return row === this.#switch ? this.#switchEvent(at, ts) : this.#wakingEvent(at, ts)
   }
 
   /** At the same time, a switch comes last, since the other events happened on the thread that it takes off. */
   #findNext(): void {
-    const { times, columns } = this.#bundle
-    const plain = timeAt(times, this.#plainAt)
-    const waking = timeAt(columns[WAKING.time]!, this.#wakingAt)
-    const ts = (this.#rawTs = Math.min(plain, waking, timeAt(columns[SWITCH.time]!, this.#switchAt)))
-    this.#next = ts === plain ? 'plain' : ts === waking ? 'waking' : 'switch'
-    this.ts = ts + this.#origin.clock.offset
+    let next = this.#plain
+    if (this.#waking.ts < next.ts) next = this.#waking
+    if (this.#switch.ts < next.ts) next = this.#switch
+    this.#next = next
+    this.ts = next.ts + this.#origin.clock.offset
   }
 
-  #plain(at: number, ts: number): TimedEvent | undefined {
-    const { wire, places } = this.#bundle
-    wire.pos = places[at]!
-    const end = wire.endOfValue(wire.length)
+  #plainEvent(at: number, ts: number): TimedEvent | undefined {
+    const { wire, starts, ends } = this.#bundle
+    wire.pos = starts.values[at]! | 0
+    const end = ends.values[at]! | 0
     let tid = 0
     let flags: number | undefined
     let payload: Payload | undefined
@@ -89,58 +101,73 @@ export class BundleCursor implements Cursor {
       } else wire.skip(tag)
     }
     if (!payload) return undefined
-    if (!isId(tid) || !(payload.args ?? payload.printed)) throw invalidField()
+    if (tid >= 2 ** 31 || !(payload.args ?? payload.printed)) throw invalidField()
     this.#task.tid = tid | 0
-    return timedEvent(payload.kind, ts, this.#origin.cpu!, this.#task, contextOf(flags), payload.args, payload.printed)
+    return timedEvent(payload.kind, ts, this.#cpu, this.#task, contextOf(flags), payload.args, payload.printed)
   }
 
   /** The compact form does not say who left the CPU. The tracker knows that from the switch before. */
-  #switch(at: number, ts: number): TimedEvent {
+  #switchEvent(at: number, ts: number): TimedEvent {
+    const { columns } = this.#bundle
     const args = {
       prev_comm: undefined,
       prev_pid: undefined,
       prev_prio: undefined,
-      prev_state: this.#payloads.stateOf(this.#cell(SWITCH.prevState, at)),
-      next_comm: this.#comm(this.#cell(SWITCH.nextComm, at)),
-      next_pid: this.#id(SWITCH.nextPid, at),
-      next_prio: this.#cell(SWITCH.nextPrio, at),
+      prev_state: this.#payloads.stateOf(cell(columns[SWITCH.prevState]!, at)),
+      next_comm: this.#comm(cell(columns[SWITCH.nextComm]!, at)),
+      next_pid: cell(columns[SWITCH.nextPid]!, at),
+      next_prio: cell(columns[SWITCH.nextPrio]!, at),
       next_info: undefined,
     }
-    return timedEvent(SCHED_SWITCH, ts, this.#origin.cpu!, NO_TASK, undefined, args)
+    if (args.next_pid < 0) throw invalidField()
+    this.#task.tid = undefined
+    return timedEvent(SCHED_SWITCH, ts, this.#cpu, this.#task, undefined, args)
   }
 
-  #waking(at: number, ts: number): TimedEvent {
-    const args = {
-      comm: this.#comm(this.#cell(WAKING.comm, at)),
-      pid: this.#id(WAKING.pid, at),
-      prio: this.#cell(WAKING.prio, at),
-      target_cpu: this.#id(WAKING.targetCpu, at),
-    }
-    const flags = this.#bundle.columns[WAKING.flags]!
-    const context = at < flags.length ? contextOf(flags[at]) : undefined
-    return timedEvent(SCHED_WAKING, ts, this.#origin.cpu!, NO_TASK, context, args)
-  }
-
-  /** Columns of different lengths cannot be lined up, so none of their rows is trusted. */
-  #cell(field: number, at: number): number {
+  #wakingEvent(at: number, ts: number): TimedEvent {
     const { columns } = this.#bundle
-    const column = columns[field]!
-    if (column.length !== columns[field < WAKING.time ? SWITCH.time : WAKING.time]!.length)
-      throw new Error('the compact columns differ in length')
-    return column[at]! | 0
-  }
-
-  #id(field: number, at: number): number {
-    const id = this.#cell(field, at)
-    if (id < 0) throw invalidField()
-    return id
+    const args = {
+      comm: this.#comm(cell(columns[WAKING.comm]!, at)),
+      pid: cell(columns[WAKING.pid]!, at),
+      prio: cell(columns[WAKING.prio]!, at),
+      target_cpu: cell(columns[WAKING.targetCpu]!, at),
+    }
+    if (args.pid < 0 || args.target_cpu < 0) throw invalidField()
+    const flags = columns[WAKING.flags]!
+    const context = at < flags.length ? contextOf(cell(flags, at)) : undefined
+    this.#task.tid = undefined
+    return timedEvent(SCHED_WAKING, ts, this.#cpu, this.#task, context, args)
   }
 
   #comm(index: number): string {
     const { wire, commPlaces } = this.#bundle
     if (index < 0 || index >= commPlaces.length) throw invalidField()
-    wire.pos = commPlaces[index]!
+    wire.pos = cell(commPlaces, index)
     return (this.#comms[index] ??= this.#payloads.text(wire, wire.length))
+  }
+}
+
+/** A place in one of a bundle's three lists of events. */
+class Row {
+  at: number = 0
+  /** On the bundle's own clock. Infinity past the end. */
+  ts: number = Infinity
+  /** Columns of different lengths cannot be lined up, so none of their rows is trusted. */
+  isLinedUp: boolean = true
+  readonly #times: Column
+
+  constructor(times: Column) {
+    this.#times = times
+  }
+
+  start(columns: readonly Column[]): void {
+    this.isLinedUp = columns.every(({ length }) => length === this.#times.length)
+    this.moveTo(0)
+  }
+
+  moveTo(at: number): void {
+    this.at = at
+    this.ts = at < this.#times.length ? this.#times.values[at]! : Infinity
   }
 }
 
@@ -178,17 +205,10 @@ export class FrameCursor implements Cursor {
 }
 
 const invalidField = (): Error => new Error('a field has no valid value')
-const timeAt = (times: readonly number[], at: number): number => (at < times.length ? times[at]! : Infinity)
+const cell = ({ values }: Column, at: number): number => values[at]! | 0
 
 /** Without flags the context is unknown, which is not the same as a task's. */
 function contextOf(flags: number | undefined): Context | undefined {
   if (flags === undefined) return undefined
   return flags & NMI ? 'nmi' : flags & HARDIRQ ? 'hardirq' : flags & SOFTIRQ ? 'softirq' : 'task'
-}
-
-/** Perfetto writes a bundle's events in order, but another writer need not. */
-function sortByTime({ times, places }: Bundle): void {
-  if (times.every((ts, at) => at === 0 || ts >= times[at - 1]!)) return
-  const sorted = times.map((ts, at) => ({ ts, place: places[at]! })).sort((a, b) => a.ts - b.ts)
-  sorted.forEach(({ ts, place }, at) => ([times[at], places[at]] = [ts, place]))
 }

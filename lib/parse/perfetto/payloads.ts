@@ -43,6 +43,8 @@ type Form = (typeof FORMS)['symbol']
 
 const hexOf = (value: number): string => BigInt.asUintN(64, BigInt(value)).toString(16)
 
+/** Higher bits say nothing that is used. */
+const STATE_BITS = 0x1fff
 const GENERIC_EVENT = 327
 const MAX_MEMO_BYTES = 128
 const MAX_NAME_BYTES = 32
@@ -61,7 +63,6 @@ export class Layout {
   readonly keys: string[]
   /** Whether the same bytes can mean something else in another packet. */
   readonly hasSymbols: boolean
-  #toArgs: ((values: readonly Value[]) => Values) | undefined
 
   /** `fields` start with that of number 1, and may have gaps. */
   constructor(name: string, fields: readonly (string | undefined)[]) {
@@ -79,18 +80,6 @@ export class Layout {
     })
     this.hasSymbols = this.fields.some(field => field?.form === FORMS.symbol || field?.form === FORMS.function)
   }
-
-  /** An object literal is several times as fast as setting each key. Only a definition's keys go into its source. */
-  argsOf(values: readonly Value[]): Values {
-    this.#toArgs ??= literalOf(this.keys)
-    return this.#toArgs(values)
-  }
-}
-
-function literalOf(keys: readonly string[]): (values: readonly Value[]) => Values {
-  const source = `return { ${keys.map((key, at) => `${key}: values[${at}]`).join(', ')} }`
-  // oxlint-disable-next-line typescript/no-implied-eval
-  return new Function('values', source) as (values: readonly Value[]) => Values
 }
 
 /** The layouts that the definitions give for the messages in an ftrace event, or in a packet of FrameTimeline. */
@@ -109,7 +98,7 @@ export class Payloads {
   readonly #frameLayouts = layoutsOf(isFrameTimeline)
   readonly #known = new BytesMemo<Payload>(MAX_MEMO_BYTES)
   readonly #names = new BytesMemo<string>(MAX_NAME_BYTES)
-  readonly #states = new Map<number, string>()
+  readonly #states: (string | undefined)[] = Array.from({ length: STATE_BITS + 1 })
 
   /** `keepsText` asks for the text of the events that are written as `other`. */
   constructor(release: string | undefined, keepsText: boolean) {
@@ -150,10 +139,7 @@ export class Payloads {
   }
 
   stateOf(state: number): string {
-    const bits = state & 0xffff
-    let letters = this.#states.get(bits)
-    if (letters === undefined) this.#states.set(bits, (letters = stateLetters(bits, this.#release)))
-    return letters
+    return (this.#states[state & STATE_BITS] ??= stateLetters(state & STATE_BITS, this.#release))
   }
 
   #read(layout: Layout, wire: Wire, end: number, definitions: Definitions): Payload {
@@ -173,7 +159,7 @@ export class Payloads {
     const { slots, fromFields, parse } = kind.spec
     let args: object | undefined
     if (!slots) args = parse(pairsOf(keys, values))
-    else if (fitToSlots(slots, values)) args = fromFields!(layout.argsOf(values) as never)
+    else if (fitToSlots(slots, values)) args = fromFields!(byKey(keys, values) as never)
     return {
       kind,
       args,
@@ -211,6 +197,12 @@ function fitToSlots(slots: readonly Slot[], values: Value[]): boolean {
     values[at] = value as Value
   }
   return true
+}
+
+function byKey(keys: readonly string[], values: readonly Value[]): Values {
+  const object: Values = {}
+  for (let at = 0; at < keys.length; at++) object[keys[at]!] = values[at]
+  return object
 }
 
 function pairsOf(keys: readonly string[], values: readonly Value[]): string {

@@ -22,7 +22,9 @@ interface OpenPiece {
 }
 
 /** What an open piece costs beside its bytes. */
-const CURSOR_BYTES = 2048
+const CURSOR_BYTES = 8192
+/** A cursor keeps the memory of its largest bundle. */
+const SPARE_CURSORS = { count: 16, bytes: 2 ** 20 }
 
 /** Ties go to the lower CPU, as in the kernel's own merge, and then to the earlier piece. */
 const compare = (a: OpenPiece, b: OpenPiece): number => a.ts - b.ts || a.cpu - b.cpu || a.piece.index - b.piece.index
@@ -42,6 +44,7 @@ export class Replay {
   readonly #holes: Hole[]
   readonly #open = new TinyQueue<OpenPiece>([], compare)
   #openBytes: number = 0
+  readonly #spare: BundleCursor[] = []
 
   constructor(survey: Survey, store: Store, keepsOtherText: boolean) {
     this.#store = store
@@ -55,20 +58,24 @@ export class Replay {
   fill(batch: TraceEvent[]): boolean {
     const open = this.#open
     const holes = this.#holes
-    for (let count = 0; count < MAX_BATCH; count++) {
+    for (let room = MAX_BATCH; room > 0;) {
       while (this.#nextPiece && this.#nextPiece.ts <= (open.peek()?.ts ?? Infinity)) this.#openNext(this.#nextPiece)
       const first = open.pop()
-      while (holes.length > 0 && (!first || holes.at(-1)!.after < first.ts)) batch.push(holes.pop()!.event)
+      while (holes.length > 0 && (!first || holes[holes.length - 1]!.after < first.ts)) batch.push(holes.pop()!.event)
       if (!first) return false
-      this.#take(first, batch)
-      first.ts = first.cursor.ts
+      const nextHole = holes.length > 0 ? holes[holes.length - 1]!.after : Infinity
+      const until = Math.min(open.peek()?.ts ?? Infinity, this.#nextPiece?.ts ?? Infinity, nextHole)
+      const { cursor } = first
+      do this.#take(cursor, batch)
+      while (--room > 0 && cursor.ts < until)
+      first.ts = cursor.ts
       if (first.ts < Infinity) open.push(first)
-      else this.#openBytes -= first.piece.length + CURSOR_BYTES
+      else this.#close(first)
     }
     return true
   }
 
-  #take({ cursor }: OpenPiece, batch: TraceEvent[]): void {
+  #take(cursor: Cursor, batch: TraceEvent[]): void {
     try {
       const event = cursor.take()
       if (event) batch.push(event)
@@ -76,6 +83,12 @@ export class Replay {
     } catch (error) {
       this.#onDamage(error)
     }
+  }
+
+  #close({ cursor, piece }: OpenPiece): void {
+    this.#openBytes -= piece.length + CURSOR_BYTES
+    const isWorthKeeping = piece.length <= SPARE_CURSORS.bytes && this.#spare.length < SPARE_CURSORS.count
+    if (cursor instanceof BundleCursor && isWorthKeeping) this.#spare.push(cursor)
   }
 
   #openNext(piece: Piece): void {
@@ -94,7 +107,7 @@ export class Replay {
       const cursor =
         origin.cpu === undefined
           ? new FrameCursor(bytes, origin, this.#payloads, ts)
-          : new BundleCursor(bytes, origin, this.#payloads)
+          : (this.#spare.pop() ?? new BundleCursor(this.#payloads)).load(bytes, origin)
       this.#open.push({ ts: cursor.ts, cursor, cpu: origin.cpu ?? -1, piece })
       this.#openBytes += length + CURSOR_BYTES
     } catch (error) {

@@ -66,6 +66,7 @@ export class Survey {
   /** Events that no piece holds: they have no time or CPU, or are another machine's. */
   leftOut = { withoutTime: 0, ofOtherMachines: 0 }
   readonly #store: Store
+  readonly #bundle = new Bundle()
   readonly #clocks = new Clocks()
   readonly #losses = new Losses()
   readonly #writers = new Map<number, Writer>()
@@ -85,7 +86,7 @@ export class Survey {
     const bundle = packet.bytes(PACKET.bundle)
     // A virtual machine's CPUs and threads have the same numbers as the host's.
     if (packet.number(PACKET.machine))
-      return void (this.leftOut.ofOtherMachines += bundle ? new Bundle(bundle, true).count : 0)
+      return void (this.leftOut.ofOtherMachines += bundle ? this.#bundle.load(bundle, true).count : 0)
     const writer = this.#writerOf(packet)
     for (const symbol of packet.message(PACKET.internedData)?.messages(KERNEL_SYMBOLS) ?? []) {
       this.#count()
@@ -94,7 +95,7 @@ export class Survey {
     const bytes = bundle ?? packet.bytes(PACKET.frameTimeline)
     if (!bytes) return this.#onOtherPacket(packet)
     this.hasSources = true
-    const piece = bundle ? this.#onBundle(new Bundle(bundle, true), writer) : this.#onFrame(packet, writer)
+    const piece = bundle ? this.#onBundle(this.#bundle.load(bundle, true), writer) : this.#onFrame(packet, writer)
     if (!piece) return
     const offset = fileOffset === undefined ? undefined : fileOffset + bytes.byteOffset - buffer.byteOffset
     this.pieces.add(piece.ts, this.#store.keep(bytes, offset), bytes.length, piece.origin)
