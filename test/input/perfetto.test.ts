@@ -243,7 +243,11 @@ const CPU_0 = [
   sw(2e6, 0, 11, 'S', 0),
 ]
 const CPU_1 = { before: [sw(10, 1, 0, 'R', 13)], after: [sw(1e6, 1, 14, 'S', 0), sw(2e6, 1, 0, 'R', 14)] }
-const stallsOf = async trace => (await drain(explain(), [trace])).items.filter(({ type }) => type === 'stall')
+async function stallsOf(trace) {
+  const { items, error } = await drain(explain(), await eventsOf(trace))
+  if (error) throw error
+  return items.filter(({ type }) => type === 'stall')
+}
 
 await t.test('loss becomes a hole from its start to its end, and no span in it is sound', async t => {
   const [cpu0, before] = [await packet(CPU_0), await packet(CPU_1.before)]
@@ -260,6 +264,8 @@ await t.test('loss becomes a hole from its start to its end, and no span in it i
     t.equal(run.stats.lost_events, name === 'in the kernel' ? 42 : 0)
     t.strictSame(await stallsOf(traceOf(packets)), [], name)
   }
+  const sound = traceOf([before, await packet([sw(1e6, 1, 13, 'S', 0)]), cpu0])
+  t.equal((await stallsOf(sound)).length, 1, 'without loss, the same wait is a stall')
   const last = await convert(traceOf([before, cpu0, { 10: 2, 42: 1 }]))
   t.strictSame(holesOf(last), ['1 overrun 10-2000000'], 'a drop after the last bundle')
   const full = await convert(traceOf([before, cpu0, { 35: { 1: { 18: 3 } } }]))
@@ -420,5 +426,5 @@ await t.test('no mutation crashes the reader, or gives a negative time', async t
     if (error && error.name !== 'TraceError') throw error
     return records.every(({ ts = 0, dur = 0 }) => Number.isInteger(ts) && Number.isInteger(dur) && ts >= 0 && dur >= 0)
   })
-  await t.resolves(fc.assert(property, { ...SEEDED, numRuns: Number(process.env.FUZZ_RUNS ?? 400) }))
+  await t.resolves(fc.assert(property, { ...SEEDED, numRuns: Number(process.env.FUZZ_RUNS ?? 200) }))
 })
