@@ -11,6 +11,7 @@ import type {
   EventHandlers,
   NotesView,
   Queueing,
+  RunsView,
   ThreadView,
   TraceExtent,
   TraceView,
@@ -53,6 +54,10 @@ export class LiveView implements TraceView {
 
   cpu(id: number): CpuView | undefined {
     return this.#core.trace.knownCpu(id)
+  }
+
+  runsOn(cpu: number): RunsView | undefined {
+    return this.#core.sched.queues.runsOn(cpu)
   }
 
   threads(): Iterable<ThreadView> {

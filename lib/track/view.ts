@@ -59,6 +59,23 @@ export interface CallActivity extends OpenActivity {
 /** What a thread is inside: one of its own slices, or a two-way binder call. */
 export type Activity = SliceActivity | CallActivity
 
+/** Who had one CPU, in order. Each run lasts until the next starts, and the last ends at Infinity. */
+export interface RunsView {
+  readonly length: number
+  /** How many runs have been dropped from the front. */
+  readonly dropped: number
+  start(index: number): number
+  end(index: number): number
+  /** The run's thread, idle included. Undefined where that is unknown. */
+  value(index: number): ThreadView | undefined
+  /** The run's priority, or NaN. */
+  number(index: number): number
+  /** The index of the first run that ends after `ts`. */
+  firstAfter(ts: number): number
+  /** From now on, no run is dropped that ends after the reader's `neededFrom`. */
+  keepFor(reader: { readonly neededFrom: number }): void
+}
+
 export interface QueueStay {
   readonly cpu: number
   readonly start: number
@@ -115,6 +132,8 @@ export interface TraceView {
   /** The end of the latest stretch in which some CPU's events are missing. */
   readonly holeEnd: number
   cpu(id: number): CpuView | undefined
+  /** A jump in time begins new ones. */
+  runsOn(cpu: number): RunsView | undefined
   /** The live threads, and each CPU's idle task. */
   threads(): Iterable<ThreadView>
   /** Outermost first. */
@@ -151,14 +170,7 @@ export interface TrackListener extends FramesListener {
   stateChanged?(thread: ThreadView): void
   spanAmended?(thread: ThreadView, record: ThreadStateRecord): void
   /** Also for a CPU's `presumedThread`, which has no sched slice, and whose priority may be unknown. */
-  cpuSliceClosed?(
-    cpu: CpuView,
-    thread: ThreadView,
-    start: number,
-    end: number,
-    isLost: boolean,
-    prio: number | undefined,
-  ): void
+  cpuSliceClosed?(cpu: CpuView, thread: ThreadView, end: number, prio: number | undefined): void
   activityBegan?(activity: Activity): void
   /** `end` lies in the past for a marker whose misspelt end is recognised only now. */
   activityEnded?(activity: Activity, end: number, incomplete: Incomplete | undefined): void

@@ -4,9 +4,9 @@ import type { FramePart, ThreadView } from '../../track/view.js'
 import { ON_GPU } from '../reasons/gpu.js'
 import type { SpanFacts } from '../walk/facts.js'
 import type { History } from '../walk/history.js'
-import { chained } from '../walk/segments.js'
+import { chained, plainSegment } from '../walk/segments.js'
 import type { Segment } from '../walk/segments.js'
-import { walk } from '../walk/walk.js'
+import { boundedWalk } from '../walk/walk.js'
 
 /** `main` is all of a start-up, a hold or an async slice. Without a thread, the trace does not show whose time it was. */
 export interface Leg extends Omit<FramePart, 'kind'> {
@@ -20,8 +20,9 @@ export function segmentsOfLeg(history: History, owner: ThreadView, leg: Leg, all
   // The thread that waits for the GPU only watches it, so what that thread does is no cause.
   if (kind === 'gpu') return [unwalked(whole, thread ?? owner, ON_GPU)]
   if (!thread) return [unwalked(whole, owner, undefined)]
-  const along = (walked: ThreadView, from: number): Segment[] =>
-    [...walk(history, walked, from, end, { followCpu: true, allowsTotals })].flat()
+  // In a `build` leg, the slices of the thread that it waits for are the leg's own.
+  const along = (walked: ThreadView, from: number, to: number = end): Segment[] =>
+    boundedWalk(history, walked, from, to, allowsTotals, kind === 'build' ? 1 : 0)
   const segments = along(thread, start)
   const idleFrom = kind === 'whole' ? segments.find(isIdle)?.start : undefined
   if (idleFrom === undefined) return segments
@@ -30,7 +31,7 @@ export function segmentsOfLeg(history: History, owner: ThreadView, leg: Leg, all
   const rest = { start: idleFrom, end, dur: elapsed(idleFrom, end) }
   const { renderer } = leg
   return [
-    ...walk(history, thread, start, idleFrom, { followCpu: true, allowsTotals }),
+    along(thread, start, idleFrom),
     renderer
       ? along(renderer, idleFrom).map(one => (isIdle(one) ? unwalked(one, renderer, undefined) : one))
       : [unwalked(rest, thread, undefined)],
@@ -48,6 +49,5 @@ function unwalked(
   facts: SpanFacts | undefined,
 ): Segment {
   const link = chained(thread, facts, NaN, undefined, undefined)
-  const cause = facts ? 'waiting' : 'unknown'
-  return { start, end, dur, link, stack: undefined, cause, cpu: undefined, incomplete: undefined }
+  return plainSegment(link, start, end, dur, facts ? 'waiting' : 'unknown')
 }

@@ -8,6 +8,7 @@ import { elapsed } from '../../model/time.js'
 import type { Warnings } from '../../model/warnings.js'
 import { timeText } from '../../output/text.js'
 import type { Activity, CpuView, Queueing, WakeView, ThreadView, TraceView } from '../../track/view.js'
+import { AT_ONCE, NOT_DUE } from '../analysis.js'
 import type { Analysis } from '../analysis.js'
 import { ChosenThreads } from '../../filter/chosen-threads.js'
 import { haveSameNames } from '../walk/frames.js'
@@ -70,7 +71,7 @@ export class PathAnalysis<Item> extends HistoryKeeper implements Analysis<Item> 
   }
 
   get dueAt(): number {
-    return this.#ended.size > 0 || this.history.needsPruning ? -Infinity : Infinity
+    return this.#ended.size > 0 || this.history.needsPruning ? AT_ONCE : NOT_DUE
   }
 
   *advance(records: TraceRecord[]): Iterable<Item[]> {
@@ -114,15 +115,8 @@ export class PathAnalysis<Item> extends HistoryKeeper implements Analysis<Item> 
     this.#startWait(thread, end)
   }
 
-  override cpuSliceClosed(
-    cpu: CpuView,
-    thread: ThreadView,
-    start: number,
-    end: number,
-    isLost: boolean,
-    prio: number | undefined,
-  ): void {
-    if (this.#settings.followCpu) super.cpuSliceClosed(cpu, thread, start, end, isLost, prio)
+  override cpuSliceClosed(cpu: CpuView, thread: ThreadView, end: number, prio: number | undefined): void {
+    if (this.#settings.followCpu) super.cpuSliceClosed(cpu, thread, end, prio)
   }
 
   override activityEnded(slice: Activity, end: number, incomplete: Incomplete | undefined): void {

@@ -1,4 +1,4 @@
-import { typical } from '../stalls/majority.js'
+import { typical, usualValue } from '../stalls/majority.js'
 import { whenever } from './reason.js'
 import type { Reason } from './reason.js'
 
@@ -11,6 +11,12 @@ export const unknown: Reason = {
   watch: () => whenever(),
   phrase: () => 'was held up where events or history are missing',
   describe({ segments, cpu, subject, subjectName, isInHeadline }) {
+    if (usualValue(segments, ({ isUnwalked }) => isUnwalked)) {
+      return {
+        phrases: ['unknown:', 'too many threads stalled at once', 'to follow each all the way'],
+        advice: 'Choose one of the stalled threads with -t, to have it followed in full',
+      }
+    }
     const missing = typical(segments, ({ incomplete }) => incomplete).incomplete
     const what =
       cpu !== undefined

@@ -4,6 +4,7 @@ import type { CauseKind, TraceRecord } from '../../model/records.js'
 import { elapsed } from '../../model/time.js'
 import type { CpuView, ThreadView } from '../../track/view.js'
 import type { History } from '../walk/history.js'
+import { pieceOf, plainSegment } from '../walk/segments.js'
 import type { Link, Segment } from '../walk/segments.js'
 import { REASONS } from './index.js'
 import { queuedIn } from './reason.js'
@@ -45,6 +46,8 @@ export class Witnesses {
     })
     this.#readers = witnesses.filter(witness => 'onRecord' in witness)
     this.#runWatchers = witnesses.filter(witness => 'onRunEnd' in witness)
+    history.nextEvidenceEdge = (link, cpu, from, to) =>
+      this.#nextChange(plainSegment(link, from, to, elapsed(from, to), 'running', cpu), from)
   }
 
   noteRecord(record: TraceRecord): void {
@@ -63,13 +66,18 @@ export class Witnesses {
       // A total does not say when its time was spent, so there is nothing to cut.
       let cuts = segment.dur < elapsed(segment.start, segment.end) ? 0 : MAX_CUTS
       for (let start = segment.start; start < segment.end;) {
-        let end = segment.end
-        if (cuts-- > 0)
-          for (const { witness } of claimants) end = Math.min(end, witness.nextChange?.(segment, start) ?? end)
+        const end = cuts-- > 0 ? this.#nextChange(segment, start) : segment.end
         part.offer(segment, start, end, claimants)
         start = end
       }
     }
+  }
+
+  #nextChange(segment: Segment, ts: number): number {
+    let { end } = segment
+    for (const { witness } of this.#claimants[segment.cause]!)
+      end = Math.min(end, witness.nextChange?.(segment, ts) ?? end)
+    return end
   }
 }
 
@@ -104,7 +112,9 @@ class OfferedPart implements Part {
 
   take(dur: number = Infinity, resource?: string, link: Link = this.segment.link): void {
     const { segment, start, end } = this
-    dur = Math.min(this.left, Math.round(dur * this.#density))
+    // Where the wait for the CPU is itself a total, all the throttled time lies in it, since the thread could not run then.
+    const isAllInside = this.#reason.isThrottling && Number.isNaN(this.queued?.since)
+    dur = Math.min(this.left, Math.round(isAllInside ? dur : dur * this.#density))
     if (dur <= 0) return
     this.left -= dur
     const isOwn = link === segment.link
@@ -112,8 +122,8 @@ class OfferedPart implements Part {
       isOwn && dur === segment.dur
         ? segment
         : isOwn
-          ? { ...segment, start, end, dur }
-          : { ...segment, start, end, dur, link, stack: link.stack, cause: 'waiting' as const, cpu: undefined }
+          ? pieceOf(segment, start, end, dur)
+          : plainSegment(link, start, end, dur, 'waiting', undefined, segment.incomplete)
     this.#onClaim(piece, this.#reason, resource)
   }
 }

@@ -1,9 +1,10 @@
 // A stall's segments, added up by thread and kind of cause.
-import { MAX_CAUSES, MAX_VIA } from '../../model/limits.js'
+import { MAX_CAUSES } from '../../model/limits.js'
 import type { Whole } from '../../model/record-spec.js'
 import type { CauseKind, StallCause } from '../../model/records.js'
 import { CAUSE_KINDS } from '../../model/stall-records.js'
 import type { ThreadView } from '../../track/view.js'
+import { listed } from '../walk/segments.js'
 import type { Link, Segment } from '../walk/segments.js'
 import { stackNames } from '../walk/stack.js'
 import type { StateFacts } from '../walk/stack.js'
@@ -92,7 +93,7 @@ function detailed(sum: Sum, counters: Counters): StallCause {
     }),
   )
   const waiters = waitersFrom(waiter)
-  if (waiters.length > 1) record.via = waiters.slice(1, MAX_VIA + 1).map(link => link.thread.tid)
+  if (waiters.length > 1) record.via = waiters.slice(1).map(link => link.thread.tid)
   if (!thread) return record
 
   record.stack = stackNames(thread, usualStack(segments, dur).stack, usualFacts(segments))
@@ -120,9 +121,9 @@ function isRunnable({ facts }: Link): boolean {
   return facts?.state_class === 'runnable'
 }
 
-/** From the stalled thread down to this link. */
+/** From the stalled thread down to this link, or as far as `via` lists. */
 export function waitersFrom(last: Link | undefined): Link[] {
   const links: Link[] = []
-  for (let link = last; link; link = link.waiter) links.push(link)
+  for (let link = last && listed(last); link; link = link.waiter) links.push(link)
   return links.reverse()
 }

@@ -18,15 +18,8 @@ export abstract class EvidenceKeeper extends HistoryKeeper {
     return this
   }
 
-  override cpuSliceClosed(
-    cpu: CpuView,
-    thread: ThreadView,
-    start: number,
-    end: number,
-    isLost: boolean,
-    prio: number | undefined,
-  ): void {
-    super.cpuSliceClosed(cpu, thread, start, end, isLost, prio)
+  override cpuSliceClosed(cpu: CpuView, thread: ThreadView, end: number, prio: number | undefined): void {
+    super.cpuSliceClosed(cpu, thread, end, prio)
     this.#witnesses.noteRunEnd(cpu, thread, end)
   }
 

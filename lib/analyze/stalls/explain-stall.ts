@@ -10,9 +10,9 @@ import { segmentsOfLeg } from '../frames/legs.js'
 import { Witnesses } from '../reasons/witnesses.js'
 import type { Machine } from '../reasons/reason.js'
 import { callLabel } from '../walk/frames.js'
-import { chained } from '../walk/segments.js'
+import { chained, listed, plainSegment } from '../walk/segments.js'
 import type { Link, Segment } from '../walk/segments.js'
-import { walk } from '../walk/walk.js'
+import { boundedWalk } from '../walk/walk.js'
 import { causesOf, chargedThread, waitersFrom } from './causes.js'
 import type { Counters } from './counters.js'
 import { placeOf, reasonsOf } from './reasons.js'
@@ -91,10 +91,12 @@ export function pathOf(stall: Stall, machine: Machine): PathStep[] {
   const vias = new Map<Link | undefined, number[]>()
   const steps: PathStep[] = []
   let longest = 0
-  Witnesses.of(stall.history, machine).split(segmentsOf(stall, false), (segment, { name: reason }, resource) => {
+  // A path shows when things happened, which a total says only if it fills most of its time.
+  const segments = segmentsOf(stall, false).filter(({ start, end, dur }) => 2 * dur > end - start)
+  Witnesses.of(stall.history, machine).split(segments, (segment, { name: reason }, resource) => {
     const { start, end, cause, cpu, link } = segment
     const utid = chargedThread(segment)?.utid
-    const waiter = utid === undefined ? link : link.waiter
+    const waiter = utid === undefined ? listed(link) : link.waiter && listed(link.waiter)
     let via = vias.get(waiter)
     if (!via)
       vias.set(
@@ -120,21 +122,9 @@ function segmentsOf({ history, thread, start, end, span, legs }: Stall, allowsTo
   const wokenAt = span?.state_class === 'runnable' ? span.ts : start
   if (wokenAt > start) {
     const link = chained(thread, undefined, NaN, undefined, undefined)
-    const dur = elapsed(start, wokenAt)
-    segments.push({
-      start,
-      end: wokenAt,
-      dur,
-      link,
-      stack: undefined,
-      cause: 'waking',
-      cpu: undefined,
-      incomplete: undefined,
-    })
+    segments.push(plainSegment(link, start, wokenAt, elapsed(start, wokenAt), 'waking'))
   }
-  for (const batch of walk(history, thread, wokenAt, end, { followCpu: true, allowsTotals }))
-    for (const segment of batch) segments.push(segment)
-  return segments
+  return segments.concat(boundedWalk(history, thread, wokenAt, end, allowsTotals))
 }
 
 function restsOnInferredMove({ facts, waiter }: Link): boolean {

@@ -2,6 +2,9 @@
 import { framesOf } from '../walk/frames.js'
 import type { Frame, Stack } from '../walk/frames.js'
 import type { Segment } from '../walk/segments.js'
+import type { StackTime } from '../walk/stack-times.js'
+
+const NEARLY_WHOLE = 0.8
 
 interface Timed {
   readonly dur: number
@@ -40,6 +43,15 @@ export function typical<Item extends Timed>(items: readonly Item[], keyOf: (item
   return longest(items.every(item => keyOf(item) === key) ? items : longest(groupsOf(items, keyOf)).items)
 }
 
+/** The stacks of a segment that has many. Of a piece that is only some of their time, it is unknown which it had. */
+function stackTimesOf({ stackTimes, stack, start, end, dur }: Segment): readonly StackTime[] {
+  const share = dur / (end - start)
+  if (!stackTimes || share < NEARLY_WHOLE) return [{ stack, dur }]
+  return stackTimes.between(start, end).map(time => ({ stack: time.stack, dur: time.dur * share }))
+}
+
+const hasManyStacks = (time: StackTime | Segment): time is Segment => (time as Segment).stackTimes !== undefined
+
 interface Slice {
   readonly frame: Frame
   readonly dur: number
@@ -50,12 +62,15 @@ interface Slice {
  * it, longest first. It goes no deeper than `maxDepth`.
  */
 export function usualStack(
-  segments: readonly Pick<Segment, 'stack' | 'dur'>[],
+  times: readonly (StackTime | Segment)[],
   total: number,
   maxDepth: number = Infinity,
 ): { stack: Stack; stackDur: number; inner: Slice[] } {
+  const segments = times.some(hasManyStacks)
+    ? times.flatMap(one => (hasManyStacks(one) ? stackTimesOf(one) : one))
+    : times
   const first = segments[0]?.stack
-  if (maxDepth === Infinity && segments.every(({ stack }) => stack === first))
+  if (maxDepth === Infinity && segments === times && segments.every(({ stack }) => stack === first))
     return { stack: first, stackDur: total, inner: [] }
   let paths = segments.filter(({ stack }) => stack).map(({ stack, dur }) => ({ frames: framesOf(stack), dur }))
   let stack: Stack

@@ -9,7 +9,9 @@ import { queuedIn } from '../reasons/reason.js'
 import type { Machine, Reason, Share, Story } from '../reasons/reason.js'
 import { frameLabel } from '../walk/frames.js'
 import type { Stack } from '../walk/frames.js'
+import { listed } from '../walk/segments.js'
 import type { Link, Segment } from '../walk/segments.js'
+import type { StackTime } from '../walk/stack-times.js'
 import { chargedThread, waitersFrom } from './causes.js'
 import type { Counters } from './counters.js'
 import { lockOf } from './locks.js'
@@ -98,14 +100,20 @@ function detailed(stall: Stall, share: Share, outline: StallReason, scene: Scene
   const stalled = whoIs(stall.thread)
   const isStalled = subject.thread === stall.thread
   // The place is that of the thread that is charged, or else of the subject.
-  const ownPieces = thread ? segments : segments.map(piece => ({ ...piece, stack: stackOf(piece, subjectOf(piece)) }))
+  const ownPieces = thread ? segments : segments.map(piece => inStackOf(subjectOf(piece), piece))
   const blockedIn = usualValue(segments, ({ link }) => link.facts?.blocked_function)
   const isOwnPlace = (thread ?? subject.thread) === stall.thread
   const place = placeOf(usualStack(ownPieces, dur).stack, isOwnPlace ? stall : undefined, blockedIn)
   const prio = usualValue(segments, ({ link }) => link.prio)
   const story: Story = {
-    ...share,
-    ...scene,
+    reason,
+    thread,
+    resource: share.resource,
+    segments,
+    dur,
+    machine: scene.machine,
+    counters: scene.counters,
+    isOpen: scene.isOpen,
     stalled,
     subject,
     subjectName: isStalled ? [] : nameOf(whoIs(subject.thread), stalled),
@@ -125,11 +133,23 @@ function detailed(stall: Stall, share: Share, outline: StallReason, scene: Scene
         advice: advice || undefined,
         events: events.filter(event => event !== false).filter(event => !scene.machine.hasSeen(event)),
       }
-  return { ...outline, subject: whoIs(subject.thread), prio, place, hops: hopsOf(stall, segments, subject), words }
+  const { record, who, from, to, cpu } = outline
+  return {
+    record,
+    who,
+    from,
+    to,
+    cpu,
+    subject: whoIs(subject.thread),
+    prio,
+    place,
+    hops: hopsOf(stall, segments, subject),
+    words,
+  }
 }
 
-function stackOf(piece: Segment, link: Link): Stack {
-  return link === piece.link ? piece.stack : link.stack
+function inStackOf(link: Link, piece: Segment): Segment | StackTime {
+  return link === piece.link ? piece : { stack: link.stack, dur: piece.dur }
 }
 
 /** The waits that lead from the stalled thread to the subject. */
@@ -139,7 +159,7 @@ function hopsOf(stall: Stall, segments: readonly Segment[], subject: Link): Hop[
   const waits = waitsBehind(segments)
   return chain.slice(0, Math.min(chain.length - 1, MAX_VIA)).map(({ thread }, depth) => {
     // A thread can wait for the same one in several places, as a frame does that makes many binder calls.
-    const own = waits.filter(({ link }) => link.depth === depth && link.thread === thread)
+    const own = waits[depth]!.filter(({ link }) => link.thread === thread)
     const { stack } = usualStack(
       own,
       own.reduce((sum, { dur }) => sum + dur, 0),
@@ -154,16 +174,17 @@ function hopsOf(stall: Stall, segments: readonly Segment[], subject: Link): Hop[
   })
 }
 
-/** Each wait that leads to the segments, with how much of their time it leads to. */
-function waitsBehind(segments: readonly Segment[]): { link: Link; stack: Stack; dur: number }[] {
-  const durs = new Map<Link, number>()
-  const add = (link: Link | undefined, dur: number): unknown => link && durs.set(link, (durs.get(link) ?? 0) + dur)
-  for (const { link, dur } of segments) add(link.waiter, dur)
-  // A Map's iterator also visits the entries that are added meanwhile.
-  for (const link of durs.keys()) add(link.waiter, 0)
-  const deepestFirst = [...durs.keys()].sort((a, b) => b.depth - a.depth)
-  for (const link of deepestFirst) add(link.waiter, durs.get(link)!)
-  return deepestFirst.map(link => ({ link, stack: link.stack, dur: durs.get(link)! }))
+/** By depth: each wait that leads to the segments, with how much of their time it leads to. */
+function waitsBehind(segments: readonly Segment[]): (StackTime & { link: Link })[][] {
+  const byDepth: Map<Link, number>[] = []
+  function add(link: Link | undefined, dur: number): void {
+    const durs = link && (byDepth[link.depth] ??= new Map())
+    durs?.set(link!, (durs.get(link!) ?? 0) + dur)
+  }
+  for (const { link, dur } of segments) add(link.waiter && listed(link.waiter), dur)
+  for (let depth = byDepth.length - 1; depth > 0; depth--)
+    for (const [link, dur] of byDepth[depth]!) add(link.waiter, dur)
+  return byDepth.map(durs => [...durs].map(([link, dur]) => ({ link, stack: link.stack, dur })))
 }
 
 /** Leaves out the slices that the stall is itself inside of, or is. */

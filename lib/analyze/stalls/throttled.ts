@@ -25,7 +25,8 @@ export function mayBeThrottled({ state_class, dur, prio = NaN }: ThreadStateReco
 
 export function throttledTimes({ history, thread, span, end }: Stall, machine: Machine): ThrottledTime[] {
   const times: ThrottledTime[] = []
-  const segments = [...walk(history, thread, span!.ts, end, { followCpu: true, allowsTotals: true })].flat()
+  const options = { followCpu: true, allowsTotals: true, splitDepth: 0, budget: history.budgetFor('path') }
+  const segments = [...walk(history, thread, span!.ts, end, options)].flat()
   Witnesses.of(history, machine).split(segments, (piece, { name: reason, isThrottling }, resource) => {
     if (!isThrottling || queuedIn(piece)?.thread !== thread) return
     const last = times.at(-1)

@@ -1,8 +1,8 @@
 // When a thousand threads are woken at once, each waits behind hundreds of runs. Making a segment of every one would
 // take far longer than reading the trace, so the runs of threads that hardly matter are only added up.
 import { elapsed } from '../../model/time.js'
-import type { Digest, Past, Total } from './digest.js'
-import type { Run } from './history.js'
+import type { Run } from './cpu-past.js'
+import type { Digest, ReadonlyPast, Total } from './digest.js'
 
 /** A wait behind more runs than this is in a crowd. Only a thread that ran for 1/64 of such a wait or more is then named. */
 export const CROWD = 64
@@ -10,19 +10,20 @@ export const CROWD = 64
 const MAX_DETAILED = 2048
 const BUCKETS = 4096
 
-/** Run time by utid, hashed. A collision can only make a thread stand out that need not. */
+/** Run time by utid, hashed. A collision only makes a thread be named although it ran briefly. */
 const runTimes = new Float64Array(BUCKETS)
 
 export interface ThinnedRuns {
   /** The indexes of the runs to take one by one. */
   readonly notable: number[]
-  /** Threads that stand out, with too many runs for that. */
+  /** The threads that ran long enough to be named, where there are too many runs to take theirs one by one. */
   readonly totals: Iterable<Total<Run>>
+  /** The time of all other threads. */
   readonly restDur: number
 }
 
-/** Sorts the runs from index `first` to before `last`. */
-export function thinOut(runs: Past<Run>, first: number, last: number): ThinnedRuns {
+/** Picks the runs of the threads that are to be named, from index `first` to before `last`. */
+export function thinOut(runs: ReadonlyPast<Run>, first: number, last: number): ThinnedRuns {
   for (let index = first; index < last; index++)
     runTimes[bucketOf(runs.value(index))]! += runs.end(index) - runs.start(index)
   runTimes[0] = Infinity
@@ -33,6 +34,7 @@ export function thinOut(runs: Past<Run>, first: number, last: number): ThinnedRu
   for (let index = first; index < last; index++) {
     const run = runs.value(index)
     const dur = elapsed(runs.start(index), runs.end(index))
+    if (dur === 0) continue
     if (runTimes[bucketOf(run)]! < least) restDur += dur
     else if (last - first <= MAX_DETAILED || !run || !('utid' in run)) notable.push(index)
     else {
@@ -45,7 +47,7 @@ export function thinOut(runs: Past<Run>, first: number, last: number): ThinnedRu
   return { notable, totals: totals.values(), restDur }
 }
 
-/** Idle, lost time and digests fall in bucket 0, which always stands out. */
+/** Idle, lost time and digests fall in bucket 0, whose runs are always taken one by one. */
 function bucketOf(run: Run | Digest<Run>): number {
   return run && 'utid' in run ? run.utid & (BUCKETS - 1) : 0
 }

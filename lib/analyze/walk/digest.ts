@@ -1,6 +1,7 @@
 // Old history, made small. Many short intervals give way to one digest, which keeps their totals but not their order.
 import { elapsed } from '../../model/time.js'
 import { Timeline } from './timeline.js'
+import type { ReadonlyTimeline } from './timeline.js'
 
 export interface Total<Value> {
   /** The first of the values that were added up, with the priority that it had. */
@@ -13,7 +14,7 @@ export interface Total<Value> {
 export type KeyOf<Value> = (value: Value) => unknown
 
 /** A total below this share of its digest loses its value, which bounds the size of a digest. */
-const SMALLEST_SHARE = 1 / 32
+export const SMALLEST_SHARE = 1 / 32
 
 export class Digest<Value> {
   readonly totals: readonly Total<Value>[]
@@ -27,38 +28,47 @@ export class Digest<Value> {
 }
 
 export type Past<Value> = Timeline<Value | Digest<Value>>
+export type ReadonlyPast<Value> = ReadonlyTimeline<Value | Digest<Value>>
 
-/** Adds up the intervals from index `first` to before `last`, as far as they lie between two times. */
-function digestOf<Value>(
-  past: Past<Value>,
-  keyOf: KeyOf<Value>,
-  first: number,
-  last: number,
-  from: number,
-  to: number,
-): Digest<Value> {
-  const byKey = new Map<unknown, Total<Value>>()
-  let smallDur = 0
-  function add(value: Value, prio: number, dur: number): void {
-    const key = keyOf(value)
-    const total = byKey.get(key)
-    if (total) total.dur += dur
-    else if (key !== undefined) byKey.set(key, { value, prio, dur })
+export class DigestMaker<Value> {
+  readonly #keyOf: KeyOf<Value>
+  readonly #byKey = new Map<unknown, Total<Value>>()
+  #smallDur: number = 0
+
+  constructor(keyOf: KeyOf<Value>) {
+    this.#keyOf = keyOf
   }
 
-  for (let index = first; index < last; index++) {
+  /** Adds the part of the interval that lies between two times. One that is a digest is added whole. */
+  addInterval(past: ReadonlyPast<Value>, index: number, from: number, to: number): void {
     const value = past.value(index)
-    if (value instanceof Digest) {
-      smallDur += value.smallDur
-      for (const total of value.totals) add(total.value, total.prio, total.dur)
-    } else add(value, past.number(index), elapsed(Math.max(from, past.start(index)), Math.min(to, past.end(index))))
+    if (value instanceof Digest) return this.addDigest(value)
+    this.#add(value, past.number(index), elapsed(Math.max(from, past.start(index)), Math.min(to, past.end(index))))
   }
-  const totals: Total<Value>[] = []
-  for (const total of byKey.values()) {
-    if (total.dur >= (to - from) * SMALLEST_SHARE) totals.push(total)
-    else smallDur += total.dur
+
+  addDigest({ totals, smallDur }: Digest<Value>): void {
+    this.#smallDur += smallDur
+    for (const { value, prio, dur } of totals) this.#add(value, prio, dur)
   }
-  return new Digest(totals, smallDur)
+
+  /** `length` is the time that the digest stands for. */
+  finish(length: number): Digest<Value> {
+    const totals: Total<Value>[] = []
+    let smallDur = this.#smallDur
+    for (const total of this.#byKey.values()) {
+      if (total.dur >= length * SMALLEST_SHARE) totals.push(total)
+      else smallDur += total.dur
+    }
+    return new Digest(totals, smallDur)
+  }
+
+  #add(value: Value, prio: number, dur: number): void {
+    const key = this.#keyOf(value)
+    if (key === undefined) return
+    const total = this.#byKey.get(key)
+    if (total) total.dur += dur
+    else this.#byKey.set(key, { value, prio, dur })
+  }
 }
 
 /**
@@ -101,7 +111,9 @@ export function condense<Value>(past: Past<Value>, keyOf: KeyOf<Value>, borders:
       continue
     }
     at = Math.min(past.end(last - 1), borders[cell + 1]!)
-    result.add(start, at, NaN, digestOf(past, keyOf, first, last, start, at))
+    const maker = new DigestMaker(keyOf)
+    for (let index = first; index < last; index++) maker.addInterval(past, index, start, at)
+    result.add(start, at, NaN, maker.finish(at - start))
     // The rest of an interval that crosses the border belongs to the next cell.
     first = past.end(last - 1) > at ? last - 1 : last
   }

@@ -36,6 +36,15 @@ export function framesOf(stack: Stack): Frame[] {
   return frames.reverse()
 }
 
+/** The frames that both stacks of one thread have. They were open for all the time between the two. */
+export function sharedFrames(a: Stack, b: Stack): Stack {
+  while (a && b && a.order !== b.order) {
+    if (a.order > b.order) a = a.outer
+    else b = b.outer
+  }
+  return b && a
+}
+
 export function haveSameNames(a: Stack, b: Stack): boolean {
   for (; a !== b; a = a.outer, b = b.outer) if (!a || !b || a.name !== b.name) return false
   return true

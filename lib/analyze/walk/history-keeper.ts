@@ -38,15 +38,8 @@ export abstract class HistoryKeeper implements TrackListener {
     this.history.amendSpan(thread, record)
   }
 
-  cpuSliceClosed(
-    cpu: CpuView,
-    thread: ThreadView,
-    start: number,
-    end: number,
-    isLost: boolean,
-    prio: number | undefined,
-  ): void {
-    this.history.noteRun(cpu, thread, start, end, isLost, prio ?? NaN)
+  cpuSliceClosed(cpu: CpuView, thread: ThreadView, _end: number, prio: number | undefined): void {
+    this.history.noteRun(cpu, thread, prio ?? NaN)
   }
 
   activityBegan(activity: Activity): void {
@@ -57,7 +50,7 @@ export abstract class HistoryKeeper implements TrackListener {
     this.history.noteEnd(activity, end)
   }
 
-  /** The same times will come again. What the jump ended is still to be walked, and so holds on to the old history. */
+  /** Times may now repeat, so a new history begins. The stalls that the jump ended keep the old one, to be walked in. */
   timeJumped(): void {
     this.history.view = undefined
     this.history = new History(this.view, this.#limits)

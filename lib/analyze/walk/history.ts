@@ -3,45 +3,23 @@ import type { HistoryLimits } from '../../model/limits.js'
 import type { ThreadStateRecord, TraceRecord } from '../../model/records.js'
 import { later } from '../../model/time.js'
 import type { Activity, CpuView, Queueing, WakeView, ThreadView, TraceView } from '../../track/view.js'
+import { Budget, WALK_LIMITS } from './budget.js'
+import { CpuPast } from './cpu-past.js'
+import type { KnownRun } from './cpu-past.js'
 import { cellBorders, condense, Digest } from './digest.js'
 import type { Past } from './digest.js'
 import { amended, digestKey, Facts, isWait, shared } from './facts.js'
-import type { SpanFacts } from './facts.js'
 import { pushed, stackOf } from './frames.js'
 import type { Frame, Stack } from './frames.js'
 import { IntervalStore } from './intervals.js'
 import { Kills } from './kills.js'
 import { Requests } from './requests.js'
-import { Timeline } from './timeline.js'
+import type { Link } from './segments.js'
+import { SharedSums } from './shared-sums.js'
+import { ThreadPast } from './thread-past.js'
+import type { Timeline } from './timeline.js'
 
-export class ThreadPast {
-  /** Each one's number is a wait's `waking_ts`, and the priority of any other span. */
-  readonly spans: Past<SpanFacts> = new Timeline()
-  /** Time outside all slices is left out. */
-  readonly stacks: Past<Frame> = new Timeline()
-  stack: Stack = undefined
-  stackSince: number = -Infinity
-  /** The priority of its last run. */
-  prio: number = NaN
-  readonly recentWaits: SpanFacts[] = []
-
-  stackAt(ts: number): Stack | Digest<Frame> {
-    return ts >= this.stackSince ? this.stack : this.stacks.at(ts)
-  }
-
-  nextStackChange(ts: number): number {
-    if (ts >= this.stackSince) return Infinity
-    const { stacks } = this
-    const index = stacks.firstAfter(ts)
-    if (index === stacks.length) return this.stackSince
-    return stacks.start(index) > ts ? stacks.start(index) : stacks.end(index)
-  }
-}
-
-/** The thread that had a CPU, idle included, or undefined where events were lost. A run's number is its priority. */
-export type Run = ThreadView | undefined
-
-const runKey = (thread: Run): unknown => thread
+/** A digest of stacks keeps nothing. It only marks the time as evicted. */
 const noKey = (): undefined => undefined
 
 /** Pruning visits all that is kept, so it waits for at least this many new entries. */
@@ -61,14 +39,21 @@ export class History {
   readonly kills: Kills = new Kills()
   /** What the reasons of stalls keep. It is pruned with the rest, under a cap of its own. */
   readonly evidence: IntervalStore
+  /** The next time after `from` at which evidence about the link's thread changes. A walk adds nothing up across it. */
+  nextEvidenceEdge: (link: Link, cpu: number | undefined, from: number, to: number) => number = () => Infinity
+  sums: SharedSums = new SharedSums(this)
+  /** There is no digest after this time. */
+  condensedUntil: number = -Infinity
+  /** Paths have a budget of their own, so that asking for them changes no report. */
+  readonly #budgets = { report: new Budget(WALK_LIMITS.firstSteps), path: new Budget(WALK_LIMITS.firstSteps) }
   readonly #limits: HistoryLimits
   readonly #threads = new Map<ThreadView, ThreadPast>()
-  readonly #cpus = new Map<number, Past<Run>>()
+  readonly #cpus = new Map<number, CpuPast>()
   #entries: number = 0
+  /** Those that pruning has removed. */
+  #pastEntries: number = 0
   #nameBytes: number = 0
   #pruneAtEntries: number
-  /** There is no digest after this time. */
-  #condensedUntil: number = -Infinity
   #lastPruned: number = -Infinity
 
   constructor(view: TraceView, limits: HistoryLimits) {
@@ -88,20 +73,21 @@ export class History {
     return this.#threads.get(thread)
   }
 
-  runsOn(cpu: number): Past<Run> | undefined {
-    return this.#cpus.get(cpu)
+  cpu(id: number): CpuPast | undefined {
+    let past = this.#cpus.get(id)
+    const runs = past ? undefined : this.view?.runsOn(id)
+    if (runs) this.#cpus.set(id, (past = new CpuPast(runs)))
+    return past
   }
 
-  /** The run that had the CPU at `ts`, if the history still has that run itself. One that is open ends at Infinity. */
-  runAt(cpu: number, ts: number): { thread: ThreadView; prio: number; start: number; end: number } | undefined {
-    const open = this.view?.cpu(cpu)
-    if (open?.thread && open.since <= ts)
-      return { thread: open.thread, prio: open.prio, start: open.since, end: Infinity }
-    const runs = this.#cpus.get(cpu)
-    const thread = runs?.at(ts)
-    if (!runs || !thread || thread instanceof Digest) return undefined
-    const index = runs.firstAfter(ts)
-    return { thread, prio: runs.number(index), start: runs.start(index), end: runs.end(index) }
+  /** The run that had the CPU at `ts`, if the history still has that run itself. */
+  runAt(cpu: number, ts: number): KnownRun | undefined {
+    return this.cpu(cpu)?.runAt(ts)
+  }
+
+  budgetFor(purpose: 'report' | 'path'): Budget {
+    this.#budgets[purpose].earn(this.#pastEntries + this.#entries)
+    return this.#budgets[purpose]
   }
 
   /** A CPU that idled without a break for this share of the time. */
@@ -147,13 +133,10 @@ export class History {
     if (!(facts instanceof Digest)) spans.replace(index, amended(facts, record))
   }
 
-  noteRun(cpu: CpuView, thread: ThreadView, start: number, end: number, isLost: boolean, prio: number): void {
+  /** The run itself stays with the tracker. It is counted here, since the tracker keeps it for this history. */
+  noteRun(cpu: CpuView, thread: ThreadView, prio: number): void {
     if (thread.utid !== 0) this.#pastOf(thread).prio = prio
-    if (end <= start) return
-    let runs = this.#cpus.get(cpu.id)
-    if (!runs) this.#cpus.set(cpu.id, (runs = new Timeline()))
-    runs.add(start, end, prio, isLost ? undefined : thread)
-    this.#entries++
+    if (this.cpu(cpu.id)) this.#entries++
   }
 
   noteBegin(activity: Activity): void {
@@ -179,6 +162,8 @@ export class History {
   /** Forgets what ended before every thread's `neededFrom`. If too much is left, it makes the older part smaller. */
   prune(neededFrom: (thread: ThreadView) => number): void {
     const { now } = this.view!
+    const entriesBefore = this.#entries
+    this.sums = new SharedSums(this)
     // A thread can be chosen at any time, so the history since the last pruning is always kept.
     let needed = this.#lastPruned
     let threadCount = 0
@@ -187,7 +172,7 @@ export class History {
       needed = Math.min(needed, neededFrom(thread))
     }
     this.#lastPruned = now
-    // Before the drop, so that a thread which is still busy keeps its room.
+    // Spare room is given back before old entries are dropped, since a busy thread would need it again at once.
     for (const [thread, { spans, stacks, stack }] of this.#threads)
       if (spans.length === 0 && stacks.length === 0 && !stack) this.#threads.delete(thread)
     for (const timeline of this.#timelines()) timeline.trim()
@@ -204,6 +189,7 @@ export class History {
     }
     // The names of slices that are still open are the tracker's to bound.
     this.#nameBytes = Math.min(this.#nameBytes, 0.75 * nameBytes)
+    this.#pastEntries += entriesBefore - this.#entries
     this.#pruneAtEntries = Math.min(entries, this.#entries + Math.max(MIN_GROWTH, threadCount, this.#entries))
   }
 
@@ -228,11 +214,12 @@ export class History {
 
   *#timelines(): Iterable<Timeline<unknown>> {
     for (const { spans, stacks } of this.#threads.values()) yield* [spans, stacks]
-    yield* this.#cpus.values()
+    for (const { condensed } of this.#cpus.values()) yield condensed
   }
 
   #dropUpTo(ts: number): void {
     for (const timeline of this.#timelines()) timeline.dropFirst(timeline.firstAfter(ts))
+    for (const cpu of this.#cpus.values()) cpu.dropUpTo(ts)
     this.#measure()
   }
 
@@ -240,18 +227,20 @@ export class History {
     const until = Math.min(now, this.#endOfOldest(2 / 3))
     let oldest = until
     for (const timeline of this.#timelines()) if (timeline.length > 0) oldest = Math.min(oldest, timeline.start(0))
+    for (const { runs, firstRun } of this.#cpus.values())
+      if (runs.length > 0) oldest = Math.min(oldest, runs.start(firstRun))
     const borders = cellBorders(oldest, until, now, share)
-    for (const runs of this.#cpus.values()) condense(runs, runKey, borders)
+    for (const cpu of this.#cpus.values()) cpu.condense(borders)
     for (const past of this.#threads.values()) {
       condense(past.spans, digestKey, borders)
       condense(past.stacks, noKey, borders)
     }
-    this.#condensedUntil = Math.max(this.#condensedUntil, borders.at(-1)!)
+    this.condensedUntil = Math.max(this.condensedUntil, borders.at(-1)!)
     this.#forgetDead(borders.at(-1)!)
     this.#measure()
   }
 
-  /** A walk comes to a dead thread's spans only through a wait that it ended. */
+  /** Forgets the threads that died before `ts`. A walk can reach only those that woke a thread which is kept. */
   #forgetDead(ts: number): void {
     const needed = new Set<ThreadView>()
     for (const thread of this.#threads.keys()) if ((thread.goneAt ?? Infinity) >= ts) needed.add(thread)
@@ -276,6 +265,8 @@ export class History {
       for (; index < timeline.length; index += step) ends.push(timeline.end(index))
       index -= timeline.length
     }
+    for (const { runs, firstRun } of this.#cpus.values())
+      for (let run = firstRun; run < runs.length - 1; run += step) ends.push(runs.end(run))
     return Float64Array.from(ends).sort()[Math.floor(ends.length * share)] ?? -Infinity
   }
 
@@ -284,11 +275,12 @@ export class History {
     // Counting names is slow, so until they near their cap, the count of all that were added will do.
     const countsNames = this.#nameBytes > this.#limits.nameBytes / 2
     if (countsNames) this.#nameBytes = 0
-    for (const runs of this.#cpus.values()) this.#entries += entriesIn(runs, this.#condensedUntil)
+    for (const { condensed, runs, firstRun } of this.#cpus.values())
+      this.#entries += entriesIn(condensed, this.condensedUntil) + Math.max(0, runs.length - 1 - firstRun)
     for (const [thread, { spans, stacks, recentWaits }] of this.#threads) {
       if (spans.length + stacks.length === 0) continue
-      this.#entries += entriesIn(spans, this.#condensedUntil) + stacks.length
-      const isQuiet = spans.length > 0 && spans.end(spans.length - 1) <= this.#condensedUntil
+      this.#entries += entriesIn(spans, this.condensedUntil) + stacks.length
+      const isQuiet = spans.length > 0 && spans.end(spans.length - 1) <= this.condensedUntil
       if (isQuiet || thread.goneAt !== undefined) this.#entries += ENTRIES_PER_THREAD
       if (isQuiet) recentWaits.length = 0
       if (countsNames) this.#nameBytes += (thread.comm?.length ?? 0) + nameBytesIn(stacks)
@@ -308,7 +300,7 @@ function entriesIn<Value>(past: Past<Value>, condensedUntil: number): number {
   return count
 }
 
-/** Counts each frame once: one that began no later than a frame already met was open then, or around it. */
+/** Counts each frame once. A frame that began no later than the newest one counted so far has been counted with it. */
 function nameBytesIn(stacks: Past<Frame>): number {
   let bytes = 0
   let newest = -1

@@ -1,22 +1,30 @@
 // Charges the time in which a thread was runnable to whatever had the CPUs on which it was queued.
 import { elapsed } from '../../model/time.js'
+import type { Budget } from './budget.js'
+import { runKey } from './cpu-past.js'
+import type { Run } from './cpu-past.js'
 import { CROWD, thinOut } from './crowd.js'
 import { Digest } from './digest.js'
-import type { Past, Total } from './digest.js'
+import type { ReadonlyPast, Total } from './digest.js'
 import { RUNNING } from './facts.js'
 import type { SpanFacts } from './facts.js'
-import type { History, Run } from './history.js'
+import type { History } from './history.js'
 import { chained } from './segments.js'
 import type { SegmentMaker, Link } from './segments.js'
+
+/** To look at a run in a crowd costs this share of a step. */
+const STEPS_TO_THIN_OUT = 1 / 8
 
 export class QueueTime {
   readonly #history: History
   readonly #maker: SegmentMaker
+  readonly #budget: Budget
   readonly #allowsTotals: boolean
 
-  constructor(history: History, maker: SegmentMaker, allowsTotals: boolean) {
+  constructor(history: History, maker: SegmentMaker, budget: Budget, allowsTotals: boolean) {
     this.#history = history
     this.#maker = maker
+    this.#budget = budget
     this.#allowsTotals = allowsTotals
   }
 
@@ -37,28 +45,45 @@ export class QueueTime {
 
   /** The link's thread is in the queue of one CPU. */
   stay(link: Link, cpu: number, from: number, to: number): void {
-    const runs = this.#history.runsOn(cpu)
-    let at = from
-    for (let index = runs?.firstAfter(from) ?? 0; runs && index < runs.length && runs.start(index) < to; index++) {
-      const start = Math.max(at, runs.start(index))
-      this.#chargeUnknownRun(link, cpu, at, start)
-      // Only runs that lie wholly in the stay can be thinned out.
-      const mayBeCrowd = this.#allowsTotals && start === runs.start(index) && index + CROWD < runs.length
-      if (mayBeCrowd && runs.end(index + CROWD) <= to) {
-        const last = runs.firstAfter(to)
-        this.#crowd(link, cpu, runs, index, last)
-        index = last - 1
-      } else this.#pastRun(link, cpu, runs, index, start, Math.min(runs.end(index), to))
-      at = Math.min(runs.end(index), to)
-    }
-    const open = at < to ? this.#history.view?.cpu(cpu) : undefined
-    const thread = open?.thread ?? open?.presumedThread
-    const start = open && thread && open.since > -Infinity ? Math.min(Math.max(at, open.since), to) : to
-    this.#chargeUnknownRun(link, cpu, at, start)
-    if (start < to) this.#run(link, cpu, thread, open!.thread ? open!.prio : NaN, start, to)
+    const past = this.#history.cpu(cpu)
+    const exactFrom = past ? Math.min(Math.max(from, past.neededFrom), to) : to
+    if (from < exactFrom) this.#runs(link, cpu, past?.condensed, from, exactFrom)
+    if (exactFrom < to) this.#runs(link, cpu, past!.runs, exactFrom, to)
   }
 
-  #crowd(link: Link, cpu: number, runs: Past<Run>, first: number, last: number): void {
+  #runs(link: Link, cpu: number, runs: ReadonlyPast<Run> | undefined, from: number, to: number): void {
+    let at = from
+    for (let index = runs?.firstAfter(from) ?? 0; runs && index < runs.length && runs.start(index) < to;) {
+      if (this.#budget.isOverdrawn) return this.#maker.addUnwalked(link, at, to, elapsed(at, to), cpu)
+      const start = Math.max(at, runs.start(index))
+      this.#chargeUnknownRun(link, cpu, at, start)
+      // Only runs that lie wholly in the stay can be added up.
+      const next = start === runs.start(index) ? this.#manyRuns(link, cpu, runs, index, from, to) : index
+      if (next === index) this.#pastRun(link, cpu, runs, index, start, Math.min(runs.end(index), to))
+      index = Math.max(next, index + 1)
+      at = Math.min(runs.end(index - 1), to)
+    }
+    this.#chargeUnknownRun(link, cpu, at, to)
+  }
+
+  /** Charges many runs from index `first` on at once, if they are too many to take one by one. Returns the next index. */
+  #manyRuns(link: Link, cpu: number, runs: ReadonlyPast<Run>, first: number, from: number, to: number): number {
+    if (this.#budget.covers(runs, first, to)) {
+      if (!this.#allowsTotals || first + CROWD >= runs.length || runs.end(first + CROWD) > to) return first
+      const last = runs.firstAfter(to)
+      this.#crowd(link, cpu, runs, first, last)
+      return last
+    }
+    const digest = this.#history.sums.digestFrom(runs, runKey, first, link, cpu, from, to)
+    if (!digest) return first
+    const [start, end] = [runs.start(first), runs.end(digest.next - 1)]
+    this.#budget.spend(1 + digest.sum.totals.length)
+    this.#maker.addUnwalked(link, start, end, this.#cpuDigest(link, cpu, digest.sum, 0, start, end), cpu)
+    return digest.next
+  }
+
+  #crowd(link: Link, cpu: number, runs: ReadonlyPast<Run>, first: number, last: number): void {
+    this.#budget.spend((last - first) * STEPS_TO_THIN_OUT)
     const [from, to] = [runs.start(first), runs.end(last - 1)]
     const { notable, totals, restDur } = thinOut(runs, first, last)
     let gaps = elapsed(from, to) - this.#maker.addTotal(link, from, to, restDur, 'running', cpu)
@@ -70,14 +95,18 @@ export class QueueTime {
     this.#maker.addTotal(link, from, to, gaps, 'unknown', cpu, 'lost')
   }
 
-  #pastRun(link: Link, cpu: number, runs: Past<Run>, index: number, from: number, to: number): void {
+  #pastRun(link: Link, cpu: number, runs: ReadonlyPast<Run>, index: number, from: number, to: number): void {
+    this.#budget.spend(1)
+    if (from >= to) return
     const run = runs.value(index)
     if (!(run instanceof Digest)) return this.#run(link, cpu, run, runs.number(index), from, to)
-    this.#cpuDigest(link, cpu, run, elapsed(runs.start(index), runs.end(index)) - elapsed(from, to), from, to)
+    const outside = elapsed(runs.start(index), runs.end(index)) - elapsed(from, to)
+    const left = this.#allowsTotals ? this.#cpuDigest(link, cpu, run, outside, from, to) : elapsed(from, to)
+    this.#maker.addTotal(link, from, to, left, 'unknown', cpu, 'evicted')
   }
 
   #run(link: Link, cpu: number, thread: Run, prio: number, from: number, to: number): void {
-    if (!thread) this.#maker.charge(link, from, to, 'unknown', cpu, 'lost')
+    if (!thread) this.#chargeUnknownRun(link, cpu, from, to)
     else if (thread.utid === 0) this.#maker.charge(link, from, to, 'idle', cpu)
     else if (thread === link.thread) this.#maker.charge(link, from, to, 'unknown', cpu)
     else
@@ -96,14 +125,14 @@ export class QueueTime {
     this.#maker.charge(link, from, to, 'unknown', cpu, incomplete)
   }
 
-  /** Each total is cut by the digest's time `outside` the part that is asked for, since it could lie there first. */
-  #cpuDigest(link: Link, cpu: number, digest: Digest<Run>, outside: number, from: number, to: number): void {
+  /**
+   * Returns the time that it could not charge. Each total is cut by the digest's time `outside` the part that is asked
+   * for, since that much of it could have been spent there.
+   */
+  #cpuDigest(link: Link, cpu: number, digest: Digest<Run>, outside: number, from: number, to: number): number {
     let left = elapsed(from, to)
-    if (this.#allowsTotals) {
-      for (const total of digest.totals) left -= this.#runTotal(link, cpu, total, outside, from, to)
-      left -= this.#maker.addTotal(link, from, to, digest.smallDur - outside, 'running', cpu)
-    }
-    this.#maker.addTotal(link, from, to, left, 'unknown', cpu, 'evicted')
+    for (const total of digest.totals) left -= this.#runTotal(link, cpu, total, outside, from, to)
+    return left - this.#maker.addTotal(link, from, to, digest.smallDur - outside, 'running', cpu)
   }
 
   #runTotal(link: Link, cpu: number, total: Total<Run>, outside: number, from: number, to: number): number {

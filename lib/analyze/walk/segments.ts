@@ -1,11 +1,15 @@
 // What a walk gives: stretches of time, each charged to one thread in a chain of waits.
+import { MAX_VIA } from '../../model/limits.js'
 import type { CauseKind, Incomplete } from '../../model/records.js'
 import { elapsed } from '../../model/time.js'
 import type { ThreadView } from '../../track/view.js'
+import { FEW } from './budget.js'
 import { Digest } from './digest.js'
 import type { SpanFacts } from './facts.js'
+import { sharedFrames } from './frames.js'
 import type { Stack } from './frames.js'
 import type { History } from './history.js'
+import type { StackTimes } from './stack-times.js'
 
 export interface Extent {
   readonly start: number
@@ -30,6 +34,8 @@ export interface Link {
   readonly waiter: Link | undefined
   /** The first link of the chain, unless this is it. */
   readonly root: Link | undefined
+  /** In a chain that is deeper than `via` can list, the link at the last depth that it lists. */
+  readonly lastListed: Link | undefined
 }
 
 export interface Segment {
@@ -39,20 +45,27 @@ export interface Segment {
   readonly dur: number
   readonly link: Link
   readonly stack: Stack
-  /** With `running` on a runnable link, it is the sum of threads that each ran too little to be kept apart. */
+  /** Only if the stack changed too often to split the segment there. `stack` is then the part that never changed. */
+  readonly stackTimes: StackTimes | undefined
+  /** `running` on a link that waits stands for many other threads, which each ran too briefly to be named. */
   readonly cause: CauseKind
   /** The CPU that was used, or waited for. */
   readonly cpu: number | undefined
   readonly incomplete: Incomplete | undefined
+  /** Whether its cause is `unknown` only because the walk was cut short. */
+  readonly isUnwalked: boolean
 }
 
 /** Makes a walk's segments, and holds them until they are taken. */
 export class SegmentMaker {
   segments: Segment[] = []
   readonly #history: History
+  readonly #splitDepth: number
 
-  constructor(history: History) {
+  /** Below `splitDepth`, a stack that changes often does not split a segment. */
+  constructor(history: History, splitDepth: number) {
     this.#history = history
+    this.#splitDepth = splitDepth
   }
 
   link(
@@ -78,24 +91,34 @@ export class SegmentMaker {
   ): void {
     const past = from < to ? this.#history.thread(link.thread) : undefined
     for (let start = from; start < to;) {
-      const stack = past?.stackAt(start)
-      const end = past ? Math.min(to, past.nextStackChange(start)) : to
+      let stack = past?.stackAt(start)
+      let end = past ? Math.min(to, past.nextStackChange(start)) : to
       const isEvicted = stack instanceof Digest
+      if (stack instanceof Digest) stack = undefined
+      let stackTimes: StackTimes | undefined
+      const mayJoin = end < to && link.depth > this.#splitDepth && start >= this.#history.condensedUntil
+      if (mayJoin && past!.hasMoreStacks(FEW, start, to)) {
+        stack = sharedFrames(stack, past!.stackAt(to) as Stack)
+        stackTimes = this.#history.sums.stackTimesOf(past!)
+        end = to
+      }
       this.segments.push({
         start,
         end,
         dur: elapsed(start, end),
         link,
-        stack: isEvicted ? undefined : stack,
+        stack,
+        stackTimes,
         cause,
         cpu,
         incomplete: isEvicted ? 'evicted' : incomplete,
+        isUnwalked: false,
       })
       start = end
     }
   }
 
-  /** Returns the time that it has charged. */
+  /** Charges so much time somewhere from `start` to `end`. Returns the time that it has charged. */
   addTotal(
     link: Link,
     start: number,
@@ -106,9 +129,38 @@ export class SegmentMaker {
     incomplete?: Incomplete,
   ): number {
     if (dur <= 0) return 0
-    this.segments.push({ start, end, dur, link, stack: link.stack, cause, cpu, incomplete })
+    this.segments.push(plainSegment(link, start, end, dur, cause, cpu, incomplete))
     return dur
   }
+
+  /** Leaves so much time unknown, although the history could say more. */
+  addUnwalked(link: Link, start: number, end: number, dur: number = elapsed(start, end), cpu?: number): void {
+    if (dur > 0) this.segments.push({ ...plainSegment(link, start, end, dur, 'unknown', cpu), isUnwalked: true })
+  }
+}
+
+/** A segment in the link's own stack. */
+export function plainSegment(
+  link: Link,
+  start: number,
+  end: number,
+  dur: number,
+  cause: CauseKind,
+  cpu?: number,
+  incomplete?: Incomplete,
+): Segment {
+  return { start, end, dur, link, stack: link.stack, stackTimes: undefined, cause, cpu, incomplete, isUnwalked: false }
+}
+
+/** A part of the segment's time. It names each key, because spreading an object is several times slower. */
+export function pieceOf(segment: Segment, start: number, end: number, dur: number): Segment {
+  const { link, stack, stackTimes, cause, cpu, incomplete, isUnwalked } = segment
+  return { start, end, dur, link, stack, stackTimes, cause, cpu, incomplete, isUnwalked }
+}
+
+/** The link, or the one above it at which `via` ends. */
+export function listed(link: Link): Link {
+  return link.lastListed ?? link
 }
 
 export function chained(
@@ -120,5 +172,6 @@ export function chained(
   { start: since, end: until }: Extent = NO_EXTENT,
 ): Link {
   const depth = waiter ? waiter.depth + 1 : 0
-  return { thread, facts, prio, stack, since, until, depth, waiter, root: waiter?.root ?? waiter }
+  const lastListed = depth > MAX_VIA ? listed(waiter!) : undefined
+  return { thread, facts, prio, stack, since, until, depth, waiter, root: waiter?.root ?? waiter, lastListed }
 }

@@ -1,12 +1,18 @@
 const NO_NUMBERS = new Float64Array(0)
 const MIN_CAPACITY = 4
 
+export type ReadonlyTimeline<Value> = Readonly<
+  Pick<Timeline<Value>, 'length' | 'dropped' | 'start' | 'end' | 'number' | 'value' | 'firstAfter'>
+>
+
 /**
  * Intervals that do not overlap, in order of time, each with a value and a number of the caller's choice. They are kept in columns
  * that are used again and again. Objects would outlive the young generation, and the collector would copy every one.
  */
 export class Timeline<Value> {
   length: number = 0
+  /** How many intervals have been dropped from the front. */
+  dropped: number = 0
   #numbers: Float64Array = NO_NUMBERS
   #values: (Value | undefined)[] = []
 
@@ -69,6 +75,7 @@ export class Timeline<Value> {
     const before = this.length
     const values = this.#values
     this.length -= count
+    this.dropped += count
     this.#numbers.copyWithin(0, 3 * count, 3 * before)
     for (let index = 0; index < before; index++) values[index] = index < this.length ? values[index + count] : undefined
   }

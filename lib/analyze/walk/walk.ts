@@ -4,11 +4,19 @@
 // 2. A wait that a task ended is, up to the waking, that task's time: go to 1 with it, a level deeper.
 // 3. With `followCpu`, a runnable span is the time of the threads that had the CPUs it was queued on, a level deeper.
 // 4. All else stays with the thread, and time in which a waker's state is unknown goes back to its waiter.
+//
+// With a budget, the work for each span of the root is bounded. Where its steps do not reach, many short spans or runs
+// are taken as one digest, and the middle of a long chain is skipped. Time that these do not account for is unknown.
+import { MAX_VIA } from '../../model/limits.js'
 import type { Incomplete } from '../../model/records.js'
 import { elapsed } from '../../model/time.js'
 import type { ThreadView } from '../../track/view.js'
+import { Budget } from './budget.js'
+import type { ConvoyWait } from './convoys.js'
+import { CROWD } from './crowd.js'
 import { Digest } from './digest.js'
-import { isWait, pendingWake, RUNNING } from './facts.js'
+import type { Past } from './digest.js'
+import { digestKey, isWait, pendingWake, RUNNING } from './facts.js'
 import type { SpanFacts } from './facts.js'
 import type { History } from './history.js'
 import { QueueTime } from './queue-time.js'
@@ -20,6 +28,10 @@ export interface WalkOptions {
   readonly followCpu?: boolean
   /** The caller only adds segments up, so totals will do. They reach into old history, and bound the work in a crowd. */
   readonly allowsTotals?: boolean
+  /** Bounds the work, and may then give totals too. Without one, the walk takes every step. */
+  readonly budget?: Budget
+  /** Threads deeper than this may get one segment for many stacks. By default, all split at each change of stack. */
+  readonly splitDepth?: number
 }
 
 /** One whole span of a thread, of which a visit may want only a part. */
@@ -33,11 +45,11 @@ interface Span {
   readonly end: number
 }
 
-/** A visit yields the visits that it would call, so a chain of any depth needs no call stack. */
+/** A visit to a thread yields the next visit in place of calling it, so no chain is too deep for the call stack. */
 type Visit = Generator<Visit | undefined, void>
 
 const SEGMENTS_IN_BATCH = 512
-/** Digests are followed by recursion. */
+/** The waits in a digest are followed by recursion, and so only to this depth. */
 const MAX_DIGEST_DEPTH = 64
 
 /** The segments come in batches, in order, and tile `from` to `to`. The history must not change meanwhile. */
@@ -51,9 +63,23 @@ export function walk(
   return new Walk(history, options).batches(root, from, to)
 }
 
+/** All the segments of a stall, with the CPU followed. A report allows totals, and a path does not. */
+export function boundedWalk(
+  history: History,
+  root: ThreadView,
+  from: number,
+  to: number,
+  allowsTotals: boolean,
+  splitDepth: number = 0,
+): Segment[] {
+  const budget = history.budgetFor(allowsTotals ? 'report' : 'path')
+  return new Walk(history, { followCpu: true, allowsTotals, budget, splitDepth }).all(root, from, to)
+}
+
 class Walk {
   readonly #history: History
   readonly #options: WalkOptions
+  readonly #budget: Budget
   readonly #maker: SegmentMaker
   readonly #queueTime: QueueTime
   /** No thread can wait for itself, so meeting one of these again means a damaged trace. */
@@ -62,8 +88,14 @@ class Walk {
   constructor(history: History, options: WalkOptions) {
     this.#history = history
     this.#options = options
-    this.#maker = new SegmentMaker(history)
-    this.#queueTime = new QueueTime(history, this.#maker, options.allowsTotals ?? false)
+    this.#budget = options.budget ?? new Budget()
+    this.#maker = new SegmentMaker(history, options.splitDepth ?? Infinity)
+    this.#queueTime = new QueueTime(history, this.#maker, this.#budget, options.allowsTotals ?? false)
+  }
+
+  all(root: ThreadView, from: number, to: number): Segment[] {
+    for (const visits = [this.#visit(root, from, to, undefined)]; visits.length > 0;) step(visits)
+    return this.#maker.segments
   }
 
   *batches(root: ThreadView, from: number, to: number): Iterable<Segment[]> {
@@ -82,19 +114,33 @@ class Walk {
     const spans = this.#history.thread(thread)?.spans
     let at = from
     for (let index = spans?.firstAfter(from) ?? 0; spans && index < spans.length && spans.start(index) < to; index++) {
+      if (!waiter) this.#budget.forgiveDebt()
+      else if (this.#budget.isOverdrawn) {
+        this.#maker.addUnwalked(waiter, at, to)
+        at = to
+        break
+      } else this.#budget.spend(1)
       const start = Math.max(at, spans.start(index))
       this.#chargeGap(thread, at, start, waiter)
+      const isTooMany = waiter && start === spans.start(index) && !this.#budget.covers(spans, index, to)
+      const next = isTooMany ? this.#manySpans(thread, spans, index, from, to, waiter) : index
+      if (next > index) {
+        index = next - 1
+        at = spans.end(index)
+        continue
+      }
       at = Math.min(spans.end(index), to)
       const facts = spans.value(index)
-      if (facts instanceof Digest) {
-        const outside = elapsed(spans.start(index), spans.end(index)) - elapsed(start, at)
-        this.#threadDigest(thread, facts, outside, start, at, waiter)
-      } else {
+      if (facts instanceof Digest)
+        this.#oldSpans(thread, facts, elapsed(spans.start(index), spans.end(index)), start, at, waiter)
+      else {
         const span = spanOf(facts, spans.number(index), spans.start(index), spans.end(index))
-        yield this.#span(thread, span, start, at, waiter)
+        const visit = this.#span(thread, span, start, at, waiter)
+        if (visit || this.#maker.segments.length >= SEGMENTS_IN_BATCH) yield visit
       }
     }
 
+    if (!waiter) this.#budget.forgiveDebt()
     const open = at < to && thread.since < to ? this.#openSpan(thread) : undefined
     const start = open ? Math.max(at, open.start) : to
     this.#chargeGap(thread, at, start, waiter)
@@ -102,7 +148,7 @@ class Walk {
     this.#chain.delete(thread)
   }
 
-  /** A waker's run is usually still open, and so is a hang. */
+  /** The span that has not ended. A walk usually needs one: a waker still runs, and a hang still waits. */
   #openSpan(thread: ThreadView): Span | undefined {
     const { view, facts } = this.#history
     if (!view) return undefined
@@ -142,9 +188,28 @@ class Walk {
     // The softirq thread's work counts back from the waking itself, which may lie past `to`.
     if (isSoftirqThread) followFrom = Math.min(this.#awakeSince(waker!, followFrom, wakingTs), wokenAt)
     this.#maker.charge(link, from, followFrom, 'waiting')
-    if (followFrom < wokenAt) yield this.#visit(waker!, followFrom, wokenAt, link)
+    if (followFrom < wokenAt) yield this.#follow(link, waker!, followFrom, wokenAt)
     // Without wakeup events, an open wait goes on after its waking, though the thread is by then in some CPU's queue.
     this.#maker.charge(link, wokenAt, to, this.#history.view?.hasSeen('sched_wakeup') === false ? 'unknown' : 'waking')
+  }
+
+  /** Charges this part of the link's wait to its waker. */
+  #follow(link: Link, waker: ThreadView, from: number, to: number): Visit | undefined {
+    if (this.#budget.isOverdrawn) return void this.#maker.addUnwalked(link, from, to)
+    this.#budget.spend(1)
+    const { thread, since, depth } = link
+    // A record lists no waiter that deep, so it names no wait that did not happen.
+    const maySkip = depth > MAX_VIA && this.#budget.isSpent
+    const skip = maySkip && this.#history.sums.convoys.skip(thread, since, from, to, (to - from) / CROWD)
+    return skip ? this.#skipTo(skip.wait, skip.ranDur, link, from, to) : this.#visit(waker, from, to, link)
+  }
+
+  *#skipTo(wait: ConvoyWait, ranDur: number, link: Link, from: number, to: number): Visit {
+    const wokenAt = Math.min(wait.wakingTs, to)
+    if (from < wokenAt)
+      yield this.#span(wait.thread, spanOf(wait.facts, wait.wakingTs, wait.start, wait.end), from, wokenAt, link)
+    this.#maker.addTotal(link, wokenAt, to, ranDur, 'running', undefined)
+    this.#maker.addUnwalked(link, wokenAt, to, elapsed(wokenAt, to) - ranDur)
   }
 
   /** The earliest time, back to `limit`, from which the thread ran or was runnable until `ts`. */
@@ -160,9 +225,44 @@ class Walk {
     return Math.max(since, limit)
   }
 
-  // A digest does not say when each of its totals was spent. If only a part of its time is asked for, each total could
-  // lie in the time `outside` that part first. So each is cut by that much: a thread is charged only what is certain.
+  /** Charges many short spans from index `first` on as one digest. Returns the next index. */
+  #manySpans(
+    thread: ThreadView,
+    spans: Past<SpanFacts>,
+    first: number,
+    from: number,
+    to: number,
+    waiter: Link,
+  ): number {
+    const link = chained(thread, undefined, NaN, undefined, waiter)
+    const digest = this.#history.sums.digestFrom(spans, digestKey, first, link, undefined, from, to)
+    if (!digest) return first
+    const [start, end] = [spans.start(first), spans.end(digest.next - 1)]
+    this.#budget.spend(digest.sum.totals.length)
+    this.#maker.addUnwalked(link, start, end, this.#threadDigest(thread, digest.sum, 0, start, end, waiter))
+    return digest.next
+  }
 
+  /** Charges a part of the digest that has replaced old spans. `length` is the time of the whole digest. */
+  #oldSpans(
+    thread: ThreadView,
+    digest: Digest<SpanFacts>,
+    length: number,
+    from: number,
+    to: number,
+    waiter: Link | undefined,
+  ): void {
+    const { allowsTotals } = this.#options
+    const dur = elapsed(from, to)
+    const left = allowsTotals ? this.#threadDigest(thread, digest, length - dur, from, to, waiter) : dur
+    const link = waiter && !allowsTotals ? waiter : chained(thread, undefined, NaN, undefined, waiter)
+    this.#maker.addTotal(link, from, to, left, 'unknown', undefined, 'evicted')
+  }
+
+  /**
+   * Charges only what is certain, and returns the rest. A digest does not say when each of its totals was spent. So each
+   * is cut by the digest's time `outside` the part that is asked for, since that much of it could have been spent there.
+   */
   #threadDigest(
     thread: ThreadView,
     digest: Digest<SpanFacts>,
@@ -170,9 +270,9 @@ class Walk {
     from: number,
     to: number,
     waiter: Link | undefined,
-  ): void {
+  ): number {
     let left = elapsed(from, to)
-    for (const { value: facts, prio, dur } of this.#options.allowsTotals ? digest.totals : []) {
+    for (const { value: facts, prio, dur } of digest.totals) {
       const sure = dur - outside
       const link = chained(
         thread,
@@ -186,13 +286,12 @@ class Walk {
         left -= this.#maker.addTotal(link, from, to, sure, 'waiting', undefined)
       else if (sure > elapsed(from, to) / 4) left -= this.#followTotal(link, digest, sure, from, to)
     }
-    const link = waiter && !this.#options.allowsTotals ? waiter : chained(thread, undefined, NaN, undefined, waiter)
-    this.#maker.addTotal(link, from, to, left, 'unknown', undefined, 'evicted')
+    return left
   }
 
   /**
    * The link's thread spent `dur` of this time waiting for one thread or CPU. Walks that one through the whole time,
-   * and cuts each segment by the time in which the link's thread may have done something else. Returns what is left.
+   * and cuts each segment by the time in which the link's thread may have done something else. Returns the time charged.
    */
   #followTotal(link: Link, digest: Digest<SpanFacts>, dur: number, from: number, to: number): number {
     const { waker, cpu } = link.facts!
@@ -200,7 +299,7 @@ class Walk {
     this.#maker.segments = []
     let slack = elapsed(from, to) - dur
     if (cpu !== undefined) {
-      // While it ran on that CPU itself, nobody else did. Whole digests only: of a part, that time is not known.
+      // No other thread had the CPU while this one ran on it. How long that was is known only for a whole digest.
       const whole = digest.totals.reduce((sum, total) => sum + total.dur, digest.smallDur) <= elapsed(from, to)
       const own = digest.totals.find(({ value }) => value.state_class === 'running' && value.cpu === cpu)
       if (whole) slack -= own?.dur ?? 0

@@ -28,7 +28,8 @@ export class CpuSlices {
     const record = sliceRecord(cpu, thread, ts, state, incomplete)
     cpu.hasSlice = false
     if (ts > cpu.since) cpu.since = ts
-    this.#trace.listener?.cpuSliceClosed?.(cpu, thread, record.ts, cpu.since, record.incomplete === 'lost', cpu.prio)
+    if (record.incomplete === 'lost') this.#queues.correctRun(cpu, undefined, undefined)
+    this.#trace.listener?.cpuSliceClosed?.(cpu, thread, cpu.since, cpu.prio)
     return record
   }
 
@@ -68,7 +69,7 @@ export class CpuSlices {
     cpu.presumedThread = undefined
     const isConfirmed = thread === leaving
     this.#queues.correctRun(cpu, isConfirmed ? thread : undefined, prio)
-    this.#trace.listener?.cpuSliceClosed?.(cpu, thread, cpu.since, Math.max(cpu.since, ts), !isConfirmed, prio)
+    this.#trace.listener?.cpuSliceClosed?.(cpu, thread, Math.max(cpu.since, ts), prio)
   }
 }
 

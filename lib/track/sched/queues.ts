@@ -70,7 +70,7 @@ export class Queues implements FamilyTracker {
     const { stays, isInferred } = this.queueingOf(thread, end)
     const runTimes = this.#runTimes
     runTimes.clear()
-    for (const stay of stays) this.#logOf(stay.cpu)?.addUp(stay.start, stay.end, runTimes)
+    for (const stay of stays) this.runsOn(stay.cpu)?.addUp(stay.start, stay.end, runTimes)
     const behind = runTimes.longestRunner(thread)
     record.behind_tid = behind?.thread.tid
     record.behind_utid = behind?.thread.utid
@@ -100,7 +100,7 @@ export class Queues implements FamilyTracker {
     }
     for (const move of moves) leave(move.ts, move.cpu)
     const isInferred = runningOn !== undefined && runningOn.id !== cpu
-    if (isInferred) leave(this.#logOf(cpu)?.firstSignOfMove(start, end) ?? end, runningOn.id)
+    if (isInferred) leave(this.runsOn(cpu)?.firstSignOfMove(start, end) ?? end, runningOn.id)
     leave(end, cpu)
     return { stays, isInferred }
   }
@@ -114,7 +114,7 @@ export class Queues implements FamilyTracker {
     return dur
   }
 
-  #logOf(id: number): RunLog | undefined {
+  runsOn(id: number): RunLog | undefined {
     const cpu = this.#trace.knownCpu(id)
     return cpu && this.#histories.of(cpu).log
   }
