@@ -16,7 +16,10 @@ export interface Analysis<Item> {
   readonly dueAt: number
   /** Runs before the first event. What it returns hears of each change. */
   start?(view: TraceView): TrackListener | readonly TrackListener[] | undefined
-  /** Gets the records that have become final since the last call. They are shared, and must not be changed. */
+  /**
+   * Gets the records that have become final since the last call. They are shared, and must not be changed.
+   * Long work that gives no items should give empty batches, since signals are seen only between batches.
+   */
   advance(records: TraceRecord[]): Iterable<Item[]>
   /** Gets the last records: the spans that were still open, and `stats`. */
   end(records: TraceRecord[]): Iterable<Item[]>

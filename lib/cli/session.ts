@@ -27,6 +27,8 @@ const PIPE_GRACE_MS = 200
 const SIGNAL_LAG_MS = 5
 /** After a signal, the run is given up when nothing has been read or written for 3 seconds. */
 const GIVE_UP_AFTER = { ticks: 6, tickMs: 500 }
+/** After a signal, the analyses may work for this much CPU time. */
+const LAST_WORK = { micros: 500_000, checkEveryMs: 100 }
 const READ_ONCE = /^(?:-$|\/dev\/(?:stdin|fd\/)|\/sys\/.*_pipe$)/
 const PROGRESS_FROM_BYTES = 20e6
 
@@ -56,6 +58,9 @@ export class Session {
   files: readonly string[] = []
   readonly #invocation: Invocation
   readonly #reading = new AbortController()
+  readonly #outOfTime = new AbortController()
+  /** The CPU time at the signal, or at a live run's last read after it. */
+  #lastWorkFrom: NodeJS.CpuUsage | undefined
   readonly #cleanups: (() => void)[] = []
   #interrupt: (signal: NodeJS.Signals) => void = () => this.#stopReading()
   #signal: NodeJS.Signals | undefined
@@ -100,7 +105,11 @@ export class Session {
     this.#reading.signal.throwIfAborted()
     this.#cleanups.push(() => live.close())
     this.#interrupt = signal => live.interrupt(signal)
-    return { sources: [live.open({ output: this.output, onWarning: this.onWarning, onProgress: this.#onProgress })] }
+    const onProgress = (): void => {
+      this.#onProgress()
+      this.#lastWorkFrom &&= process.cpuUsage()
+    }
+    return { sources: [live.open({ output: this.output, onWarning: this.onWarning, onProgress })] }
   }
 
   async #openFiles(files: readonly string[], writesOnlyAtEnd: boolean): Promise<Source[]> {
@@ -129,7 +138,8 @@ export class Session {
     for (const signal of SIGNALS) process.on(signal, () => this.#onSignal(signal))
     if (this.#live) for (const signal of FATAL_SIGNALS) process.on(signal, () => this.#die(signal))
     try {
-      await this.#write(await command.run({ ...settings, onWarning: this.onWarning, live: this.#live }, this))
+      const ofRun = { onWarning: this.onWarning, live: this.#live, outOfTime: this.#outOfTime.signal }
+      await this.#write(await command.run({ ...settings, ...ofRun }, this))
     } catch (error) {
       this.#progress?.stop()
       this.report(error)
@@ -184,6 +194,10 @@ export class Session {
     this.#signal = signal
     // The wait is counted in several ticks, because one timer would also fire after a long computation of our own.
     setInterval(() => ++this.#ticksWithoutProgress >= GIVE_UP_AFTER.ticks && this.#die(signal), GIVE_UP_AFTER.tickMs)
+    this.#lastWorkFrom = process.cpuUsage()
+    setInterval(() => {
+      if (process.cpuUsage(this.#lastWorkFrom).user > LAST_WORK.micros) this.#outOfTime.abort()
+    }, LAST_WORK.checkEveryMs)
     this.#interrupt(signal)
   }
 

@@ -27,6 +27,8 @@ export interface RunSettings {
   readonly reorder?: number
   readonly strict?: boolean
   readonly live?: LiveTrace
+  /** Aborted a short while after a signal. An analysis then leaves out what it has not yet worked out. */
+  readonly outOfTime?: AbortSignal
   readonly onWarning?: (warning: Warning) => void
 }
 
@@ -34,14 +36,14 @@ export const PATH_FORMATS = ['ndjson', 'text', 'folded', 'pprof'] as const
 export type PathFormat = (typeof PATH_FORMATS)[number]
 
 /** The filters choose the root threads here. */
-export interface PathSettings extends Filters {
+export interface PathSettings extends Filters, Pick<RunSettings, 'outOfTime'> {
   readonly slice?: RegExp
   readonly self?: boolean
   readonly followCpu?: boolean
 }
 
 /** The filters choose the threads here. `state`, `slice` and the switches each add a kind of stall. */
-export interface StallSettings extends Filters {
+export interface StallSettings extends Filters, Pick<RunSettings, 'outOfTime'> {
   readonly slice?: RegExp
   readonly binder?: boolean
   readonly frames?: boolean

@@ -27,6 +27,7 @@ export type WarningCode =
   | 'ROOT_NOT_FOUND'
   | 'NO_MATCHING_SLICE'
   | 'HISTORY_EVICTED'
+  | 'OUT_OF_TIME'
   | 'SNAPSHOT_CUT'
   | 'SNAPSHOT_LIMIT'
 

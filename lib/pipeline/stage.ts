@@ -8,6 +8,12 @@ import type { Step } from '../model/step.js'
 /** Each stream item is a whole batch. Buffering more would only overflow the CPU's cache and add garbage collection. */
 export const ONE_AT_A_TIME = { objectMode: true, highWaterMark: 0 } as const
 
+/** Signals and timers are seen only between turns of the event loop, so the work for one input pauses this often. */
+const LONGEST_TURN_MS = 100
+
+/** Why the work for an input has paused. */
+type Pause = 'next stage is full' | 'turn is over'
+
 const Joined = Pumpify.ctor({ ...ONE_AT_A_TIME, autoDestroy: false, destroy: false })
 
 /**
@@ -19,7 +25,9 @@ export class Stage<In, Out> extends Transform {
   readonly #error: HeldError
   #hasInput: boolean = false
   /** The unfinished work for the present input, paused until the next stage has room. */
-  #waiting: Iterator<void> | undefined
+  #waiting: Iterator<Pause, void> | undefined
+  /** Whether the next stage has asked for a batch and not got it. It does not ask twice. */
+  #isAsked: boolean = false
 
   constructor(step: Step<In, Out>, error: HeldError) {
     super(ONE_AT_A_TIME)
@@ -39,19 +47,36 @@ export class Stage<In, Out> extends Transform {
   }
 
   override _read(size: number): void {
+    this.#isAsked = true
     if (this.#waiting) this.#run(this.#waiting)
     if (!this.#waiting) super._read(size)
   }
 
-  #run(work: Iterator<void>): void {
+  #run(work: Iterator<Pause, void>): void {
     this.#waiting = undefined
-    if (!work.next().done) this.#waiting = work
+    const pause = work.next().value
+    if (pause === 'next stage is full') this.#waiting = work
+    else if (pause === 'turn is over') setImmediate(() => this.#resume(work))
   }
 
-  /** Yields whenever the next stage is full. */
-  *#give(outputs: () => Iterable<Out>, done: () => void): Iterator<void> {
+  #resume(work: Iterator<Pause, void>): void {
+    if (this.destroyed) return
+    this.#run(work)
+    if (this.#isAsked) super._read(1)
+  }
+
+  *#give(outputs: () => Iterable<Out>, done: () => void): Iterator<Pause, void> {
     try {
-      for (const output of outputs()) if (!isEmpty(output) && !this.push(output)) yield
+      let turnStart = performance.now()
+      for (const output of outputs()) {
+        if (!isEmpty(output)) {
+          this.#isAsked = false
+          if (!this.push(output)) yield 'next stage is full'
+        }
+        if (performance.now() - turnStart < LONGEST_TURN_MS) continue
+        yield 'turn is over'
+        turnStart = performance.now()
+      }
     } catch (reason) {
       this.#error.hold(reason)
       return void this.push(null)

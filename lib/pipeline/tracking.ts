@@ -67,6 +67,7 @@ export class Tracking<Item> implements Step<InputBatch, Item[]> {
       const records = this.#tracker.takeRecords()
       for (const analysis of this.#analyses) {
         for (const items of analysis.advance(records)) {
+          if (items.length === 0) yield items
           held = held.length === 0 ? items : held.concat(items)
           if (held.length < SMALL_RESULT) continue
           yield held

@@ -42,6 +42,10 @@ const EVICTED =
   'a wait outlasted the history that is kept, so its oldest part is not followed, and is marked "evicted". ' +
   '"explain" can add up a wait of any length'
 
+const OUT_OF_TIME = 'interrupted, so the last part of the path is left out'
+/** A graph gives no output until the end, and so no chance to see a signal. */
+const SEGMENTS_BETWEEN_PAUSES = 4096
+
 export class PathAnalysis<Item> extends HistoryKeeper implements Analysis<Item> {
   readonly readsSavedRecords: boolean = false
   readonly #settings: PathSettings
@@ -52,6 +56,7 @@ export class PathAnalysis<Item> extends HistoryKeeper implements Analysis<Item> 
   readonly #waits = new Map<ThreadView, Stretch>()
   /** Stretches that the present event has ended. They are walked after it, when the history is complete. */
   readonly #ended = new Set<Stretch>()
+  #segmentsSincePause: number = 0
   #hasSeenSlice: boolean = false
   #hasWritten: boolean = false
   /** The longest stretch that was left out for being under `minDur`. The warning of an empty path names it. */
@@ -79,7 +84,14 @@ export class PathAnalysis<Item> extends HistoryKeeper implements Analysis<Item> 
       this.history.noteRecord(record)
       if (record.type === 'lost' && this.#writer.lost) yield [this.#writer.lost(record)]
     }
-    for (const stretch of this.#ended) if (this.#finishIfOver(stretch)) yield* this.#write(stretch)
+    for (const stretch of this.#ended) {
+      if (!this.#finishIfOver(stretch)) continue
+      if (this.#settings.outOfTime?.aborted) this.#warnings.once('OUT_OF_TIME', OUT_OF_TIME)
+      else yield* this.#write(stretch)
+      if (this.#segmentsSincePause < SEGMENTS_BETWEEN_PAUSES) continue
+      this.#segmentsSincePause = 0
+      yield []
+    }
     this.#ended.clear()
     if (this.history.needsPruning) this.history.prune(thread => this.#neededFrom(thread))
   }
@@ -205,6 +217,7 @@ export class PathAnalysis<Item> extends HistoryKeeper implements Analysis<Item> 
   *#segments({ history, root, start, end }: Stretch): Iterable<Segment[]> {
     const joined: Segment[] = []
     for (const batch of walk(history, root, start, end, this.#settings)) {
+      this.#segmentsSincePause += batch.length
       // The last segment may still grow.
       if (joined.length > 1) yield joined.splice(0, joined.length - 1)
       for (const segment of batch) {

@@ -5,7 +5,7 @@ import type { ReadonlyTimeline } from './timeline.js'
 /** So few intervals in a row are always walked one by one. */
 export const FEW = 16
 
-/** A step is one span or one run on a CPU, other than the root thread's own. */
+/** A step is one span, one run on a CPU or one change of stack, other than the root thread's own. */
 export class Budget {
   #steps: number
   #entriesEarnedFrom: number = 0

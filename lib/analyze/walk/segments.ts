@@ -4,6 +4,7 @@ import type { CauseKind, Incomplete } from '../../model/records.js'
 import { elapsed } from '../../model/time.js'
 import type { ThreadView } from '../../track/view.js'
 import { FEW } from './budget.js'
+import type { Budget } from './budget.js'
 import { Digest } from './digest.js'
 import type { SpanFacts } from './facts.js'
 import { sharedFrames } from './frames.js'
@@ -15,6 +16,9 @@ export interface Extent {
   readonly start: number
   readonly end: number
 }
+
+/** A stretch with more stacks than this is one segment, if the walk allows that. */
+const MANY_STACKS = 256
 
 const NO_EXTENT: Extent = { start: NaN, end: NaN }
 
@@ -60,11 +64,13 @@ export interface Segment {
 export class SegmentMaker {
   segments: Segment[] = []
   readonly #history: History
+  readonly #budget: Budget
   readonly #splitDepth: number
 
   /** Below `splitDepth`, a stack that changes often does not split a segment. */
-  constructor(history: History, splitDepth: number) {
+  constructor(history: History, budget: Budget, splitDepth: number) {
     this.#history = history
+    this.#budget = budget
     this.#splitDepth = splitDepth
   }
 
@@ -97,7 +103,8 @@ export class SegmentMaker {
       if (stack instanceof Digest) stack = undefined
       let stackTimes: StackTimes | undefined
       const mayJoin = end < to && link.depth > this.#splitDepth && start >= this.#history.condensedUntil
-      if (mayJoin && past!.hasMoreStacks(FEW, start, to)) {
+      if (mayJoin) this.#budget.spend(1)
+      if (mayJoin && past!.hasMoreStacks(this.#budget.isSpent ? FEW : MANY_STACKS, start, to)) {
         stack = sharedFrames(stack, past!.stackAt(to) as Stack)
         stackTimes = this.#history.sums.stackTimesOf(past!)
         end = to

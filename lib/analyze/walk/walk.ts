@@ -89,7 +89,7 @@ class Walk {
     this.#history = history
     this.#options = options
     this.#budget = options.budget ?? new Budget()
-    this.#maker = new SegmentMaker(history, options.splitDepth ?? Infinity)
+    this.#maker = new SegmentMaker(history, this.#budget, options.splitDepth ?? Infinity)
     this.#queueTime = new QueueTime(history, this.#maker, this.#budget, options.allowsTotals ?? false)
   }
 
