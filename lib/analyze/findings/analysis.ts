@@ -84,17 +84,24 @@ export class FindingAnalysis implements Analysis<DiagnosedStalls> {
     return [this.#stalls.start(view), this.#figures].flat()
   }
 
-  advance(records: TraceRecord[]): DiagnosedStalls[][] {
-    if (this.#view) for (const items of this.#stalls.advance(records)) this.#read(items)
+  *advance(records: TraceRecord[]): Iterable<DiagnosedStalls[]> {
+    if (this.#view) yield* this.#readAll(this.#stalls.advance(records))
     else for (const record of records) this.#saved.add(record)
-    return []
   }
 
-  end(records: TraceRecord[]): DiagnosedStalls[][] {
-    if (!this.#view) return [[{ ...this.#saved.result(), keys: [], worst: [] }]]
-    for (const items of this.#stalls.end(records)) this.#read(items)
+  *end(records: TraceRecord[]): Iterable<DiagnosedStalls[]> {
+    if (!this.#view) return yield [{ ...this.#saved.result(), keys: [], worst: [] }]
+    yield* this.#readAll(this.#stalls.end(records))
     this.#toldOnce.end()
-    return [[this.#result(this.#view, this.#totals!, this.#stats!)]]
+    yield [this.#result(this.#view, this.#totals!, this.#stats!)]
+  }
+
+  /** Its empty batches let a signal be seen. */
+  *#readAll(batches: Iterable<StallItem[]>): Iterable<never[]> {
+    for (const items of batches) {
+      this.#read(items)
+      yield []
+    }
   }
 
   #read(items: readonly StallItem[]): void {

@@ -37,6 +37,8 @@ export interface StallOptions extends StallSettings {
 }
 
 const DEFAULT_ONGOING = 1e9
+/** So many stalls are still explained when the time after a signal is up. A slow machine then loses none of a few. */
+const LAST_STALLS = 100
 
 export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem> {
   readonly readsSavedRecords: boolean = false
@@ -59,6 +61,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
   /** Until there is a stall, the longest stretch that was too short for one. */
   #longest: StallReport | undefined
   #hasInputEnded: boolean = false
+  #lastStalls: number = LAST_STALLS
   /** Waits for a CPU that `onThrottled` is still to hear of. */
   readonly #maybeThrottled: Stall[] = []
 
@@ -101,10 +104,14 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
     this.#isDue = false
     const lost = this.#read(records)
     if (lost.length > 0) yield lost
-    for (const wait of this.#maybeThrottled.splice(0))
+    for (const wait of this.#maybeThrottled.splice(0)) {
+      if (!this.#hasTimeForOne()) break
       for (const time of throttledTimes(wait, this.machine)) this.#options.onThrottled!(time)
+      yield []
+    }
     const firstHeld = this.#ended.findIndex(stall => this.#readyAt(stall) > this.view.now)
-    for (const stall of this.#ended.splice(0, firstHeld < 0 ? Infinity : firstHeld)) yield* this.#explainEnded(stall)
+    for (const stall of this.#ended.splice(0, firstHeld < 0 ? Infinity : firstHeld))
+      if (this.#hasTimeForOne()) yield this.#explainEnded(stall)
     yield* this.#explainHangs()
     if (this.history.needsPruning) this.history.prune(this.#neededFrom())
   }
@@ -300,23 +307,34 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
       )
   }
 
-  *#explainEnded(stall: Stall): Iterable<StallItem[]> {
+  #hasTimeForOne(): boolean {
+    if (!this.#options.outOfTime?.aborted || this.#lastStalls-- > 0) return true
+    this.#warnings.once('OUT_OF_TIME', 'interrupted, so the last stalls are left out, also from the totals')
+    return false
+  }
+
+  #explainEnded(stall: Stall): StallItem[] {
     const dur = elapsed(stall.start, stall.end)
     const { frame } = stall
     const isLate = frame?.late === true && this.#options.minDur === undefined
     const isStall = isLate || dur >= Math.max(1, this.#minDur(stall.kind))
     if (frame) this.#apps.add(stall, this.#counters)
-    if (frame?.incomplete === 'lost' && !isLate)
-      return isStall || dur > (frame.budget ?? Infinity) ? this.#totals.addDoubtful() : undefined
+    if (frame?.incomplete === 'lost' && !isLate) {
+      if (isStall || dur > (frame.budget ?? Infinity)) this.#totals.addDoubtful()
+      return []
+    }
     if (!isStall) {
       if (dur >= this.#bar(stall.kind) && stall.incomplete !== 'lost') this.#longest = this.#report(stall, false)
-      return
+      return []
     }
     const report = this.#report(stall, false)
-    if (this.#isDoubtful(report)) return this.#totals.addDoubtful()
+    if (this.#isDoubtful(report)) {
+      this.#totals.addDoubtful()
+      return []
+    }
     this.#totals.add(report)
     this.#longest = undefined
-    yield [this.#options.wantsPath?.(report) ? { ...report, path: pathOf(stall, this.machine) } : report]
+    return [this.#options.wantsPath?.(report) ? { ...report, path: pathOf(stall, this.machine) } : report]
   }
 
   /** A thread whose wake was lost looks stalled for ever. So the time that later events vouch for must be enough. */
@@ -327,7 +345,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
 
   *#explainHangs(): Iterable<StallItem[]> {
     for (const stall of this.#hangs?.takeDue(this.view.now) ?? [])
-      if (this.#isHang(stall)) yield [this.#report({ ...stall, incomplete: undefined }, true)]
+      if (this.#isHang(stall) && this.#hasTimeForOne()) yield [this.#report({ ...stall, incomplete: undefined }, true)]
   }
 
   #isHang(stall: Stall): boolean {

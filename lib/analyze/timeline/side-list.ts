@@ -79,17 +79,17 @@ export class SideListAnalysis implements Analysis<StallList> {
     return this.#analysis.start(view)
   }
 
-  advance(records: TraceRecord[]): StallList[][] {
-    if (this.#view) this.#analysis.advance(records)
-    return []
+  *advance(records: TraceRecord[]): Iterable<StallList[]> {
+    if (this.#view) for (const _ of this.#analysis.advance(records)) yield []
   }
 
-  end(records: TraceRecord[]): StallList[][] {
-    const [diagnosed] = this.#view ? this.#analysis.end(records).flat() : []
+  *end(records: TraceRecord[]): Iterable<StallList[]> {
+    let diagnosed: DiagnosedStalls | undefined
+    for ([diagnosed] of this.#view ? this.#analysis.end(records) : []) yield []
     const reports = [...this.#worst.reports]
     const list = diagnosed ? this.#listOf(diagnosed, reports) : OF_SAVED_RECORDS
     const reasons = Object.fromEntries(REASONS.map(({ name, label, color }) => [name, { label, color }]))
-    return [[{ type: 'stall_list', stalls: reports.map(pageStallOf), list, reasons, throttled: this.#throttled }]]
+    yield [{ type: 'stall_list', stalls: reports.map(pageStallOf), list, reasons, throttled: this.#throttled }]
   }
 
   /** The lists that have room for a stall of this length. */

@@ -1,5 +1,6 @@
 // A thousand threads can wait through the same stretch of history, and to walk all of it for each would take too long.
 // So reading the trace earns steps, and walking spends them. A walk that has none left uses sums that all walks share.
+import { WALK_LIMITS } from '../../model/limits.js'
 import type { ReadonlyTimeline } from './timeline.js'
 
 /** So few intervals in a row are always walked one by one. */
@@ -44,5 +45,3 @@ export class Budget {
     return beyond >= timeline.length || timeline.end(beyond) > to
   }
 }
-
-export const WALK_LIMITS = { firstSteps: 100_000, stepsPerEntry: 4, savedSteps: 400_000, overdraft: 1024 }

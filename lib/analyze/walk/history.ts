@@ -1,9 +1,10 @@
 // What each thread and each CPU did lately: the part of the wakeup graph that an open wait may still need.
+import { WALK_LIMITS } from '../../model/limits.js'
 import type { HistoryLimits } from '../../model/limits.js'
 import type { ThreadStateRecord, TraceRecord } from '../../model/records.js'
 import { later } from '../../model/time.js'
 import type { Activity, CpuView, Queueing, WakeView, ThreadView, TraceView } from '../../track/view.js'
-import { Budget, WALK_LIMITS } from './budget.js'
+import { Budget } from './budget.js'
 import { CpuPast } from './cpu-past.js'
 import type { KnownRun } from './cpu-past.js'
 import { cellBorders, condense, Digest } from './digest.js'
