@@ -7,6 +7,7 @@ const RUNS = [[], ['--min-dur', '1ms', '-t', '1'], ['summary'], ['explain', '--m
 
 // V8 refuses a cache that was saved under other flags than it starts with, so the command must not set any here.
 const require = createRequire(import.meta.url)
-const command = loadCommand(id => (id === 'node:v8' ? { setFlagsFromString() {} } : require(id)))
+const v8 = { ...require('node:v8'), setFlagsFromString() {} }
+const command = loadCommand(id => (id === 'node:v8' ? v8 : require(id)))
 for (const args of RUNS) await command.main([...args, '-q', '-o', devNull, 'samples/android.txt'], '')
 command.saveCaches()
