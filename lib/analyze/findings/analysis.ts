@@ -8,6 +8,7 @@ import type { TraceView, TrackListener } from '../../track/view.js'
 import type { Analysis } from '../analysis.js'
 import { StallAnalysis } from '../stalls/analysis.js'
 import type { StallOptions } from '../stalls/analysis.js'
+import { whoIs } from '../stalls/report.js'
 import type { StallItem, StallReport, TotalsReport } from '../stalls/report.js'
 import { classOf, DEFAULT_MIN_DUR, DEFAULT_STATES } from '../stalls/rules.js'
 import { explainArguments, narrowingFlags } from './arguments.js'
@@ -122,7 +123,9 @@ export class FindingAnalysis implements Analysis<DiagnosedStalls> {
     return report.kind === 'state' && !this.#showsAllWaits && isKernelThread(report.who)
   }
 
-  #count({ report, lateFrames }: HeldStall): void {
+  #count({ report: early, lateFrames }: HeldStall): void {
+    // A thread's first stall often ends before any line has shown its process.
+    const report = early.who.processName === undefined ? { ...early, who: whoIs(early.thread) } : early
     if (this.#isKernelWait(report) && !isStarved(report)) return this.#figures.addKernelWait(report)
     const key = this.#groups.add(report, lateFrames)
     this.#options.onStall?.(report, key)
@@ -131,7 +134,8 @@ export class FindingAnalysis implements Analysis<DiagnosedStalls> {
   #result(view: TraceView, totals: TotalsReport, stats: StatsRecord): DiagnosedStalls {
     const options = this.#options
     const { ts, dur } = clipped(totals.record, options.time)
-    const routine = this.#groups.ranked().filter(group => !this.#showsAllWaits && isRoutine(group, dur))
+    const isOfPhone = totals.isOfPhone || totals.apps.length > 0
+    const routine = this.#groups.ranked().filter(group => !this.#showsAllWaits && isRoutine(group, dur, isOfPhone))
     const groups = [...this.#groups.ranked().filter(group => !routine.includes(group)), ...routine]
     const findings = groups.map((group, index) =>
       findingOf(group, {

@@ -7,7 +7,7 @@ import { shortened } from '../../output/wrap.js'
 import { withoutSerials } from '../slice-names.js'
 import { isVisible } from './diagnosed.js'
 import type { App, Diagnosed, Launches } from './diagnosed.js'
-import { appOfFinding, findingKey, isNameless, victimKey } from './names.js'
+import { appOfFinding, findingKey, isNameless, threadKind, victimKey } from './names.js'
 import { chanceLevel, hasMoreLateFrames, isOfChance, isOutlier, lostMoreTime, startsSlower } from './noise.js'
 import type { Scaled } from './noise.js'
 import { CATEGORY_WORDS, listed } from './sentences.js'
@@ -106,7 +106,8 @@ function changedFindings(now: Diagnosed, baseline: Diagnosed): Change[] {
   const runs = [now, baseline].map(run => {
     const findings = run.findings.filter(({ category }) => category !== 'startup')
     const chanceMax = chanceLevel(findings.filter(isOfChance).map(({ max }) => max))
-    return { run, byKey: gather(findings, matchKey), byVictim: gather(findings, victimKey), chanceMax }
+    const names = new Set(findings.flatMap(({ comm, culprit_comm }) => [threadKind(comm), threadKind(culprit_comm)]))
+    return { run, names, byKey: gather(findings, matchKey), byVictim: gather(findings, victimKey), chanceMax }
   })
   const examples = new Map(runs.toReversed().flatMap(({ byKey }) => [...byKey].map(([key, [one]]) => [key, one!])))
   return [...examples].flatMap(([key, example]): Change[] => {
@@ -120,12 +121,14 @@ function changedFindings(now: Diagnosed, baseline: Diagnosed): Change[] {
     })
     if (!present?.scale || !past?.scale) return []
     const hasManyRivals = isChance && [present, past].some(({ byChance }) => byChance.findings.length > 1)
+    const rival = example.culprit_comm
+    const amongNeighbours = isChance && (!rival || runs.every(({ names }) => names.has(threadKind(rival))))
     function exceeds(high: typeof present & {}, low: typeof high): boolean {
       if (high.findings.every(finding => finding.routine)) return false
       if (isOutlier(high, low, low.usualMax)) return true
       if (category === 'frames') return hasMoreLateFrames(high, low)
       // Time can merely move from one rival to another.
-      return lostMoreTime(high, low) && (!hasManyRivals || lostMoreTime(high.byChance, low.byChance))
+      return lostMoreTime(high, low, amongNeighbours) && (!hasManyRivals || lostMoreTime(high.byChance, low.byChance))
     }
     const isUp = exceeds(present, past)
     if (!isUp && !exceeds(past, present)) return []

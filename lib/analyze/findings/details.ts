@@ -19,7 +19,7 @@ export function notesFor(group: Group): string[] {
   const { worst, stalls, lateFrames } = group
   const { report, first } = worst
   const delay = first.activity?.delays[0]
-  const isExplained = !delay || isExplainedByReasons(delay.record)
+  const isExplained = (!delay || isExplainedByReasons(delay.record)) && (!isCrowd(first) || first.entry.record.doubtful)
   // An inferred move puts only the choice of a rival in doubt.
   const queue_inferred =
     report.record.queue_inferred && first.entry.record.reason === 'competition' && first.culprit !== undefined
@@ -39,6 +39,8 @@ export function notesFor(group: Group): string[] {
 /** `missingEvents` are those that the trace lacks. */
 export function adviceFor({ report, first }: Group['worst'], missingEvents: readonly string[]): string | undefined {
   const delay = first.activity?.delays[0]
+  if (isCrowd(first) && (!delay || delay.record.delay === 'cpu'))
+    return 'See in "summary" which threads use the CPUs most'
   // Work cannot be moved off a thread that is not the app's own, such as RenderThread.
   const isOthersWork = delay?.record.delay === 'work' && delay.who?.utid !== report.who.utid
   const advice = delay && !isOthersWork ? delay.words?.advice : first.entry.words?.advice
@@ -48,6 +50,11 @@ export function adviceFor({ report, first }: Group['worst'], missingEvents: read
   )
   const names = [...new Set(events)].flatMap(event => eventAdvice(event, report.isOfPhone)?.name ?? [])
   return names.length > 0 ? `To see what it waited for, record ${listed(names)}` : undefined
+}
+
+/** The words of its entry are then about only one of the many rivals. */
+function isCrowd({ entry, culprit }: Group['worst']['first']): boolean {
+  return entry.record.reason === 'competition' && !culprit
 }
 
 /** "That was 80% of their time (in the worst, 26% in flush)", "For 31% of the worst, the main thread waited" */

@@ -44,12 +44,12 @@ export function isStarved({ record }: StallReport): boolean {
 }
 
 /** Whether any working machine has such waits. */
-export function isRoutine(group: Group, traceDur: number): boolean {
-  const { identity, dur, max, standing, worst } = group
+export function isRoutine(group: Group, traceDur: number, isOfPhone: boolean): boolean {
+  const { identity, dur, max, standing } = group
   if (isVisible(identity.category) || standing === 'realTime' || max >= HANG) return false
   if (standing === 'background') return identity.reason !== 'cpu_quota'
   // A phone's display and background threads wait all the time. The waits that hold up an app are in its frames.
-  if (worst.report.isOfPhone) return max < LONG_WAIT_ON_PHONE
+  if (isOfPhone) return max < LONG_WAIT_ON_PHONE
   if (max >= LONG_WAIT || NEVER_ROUTINE.has(identity.reason)) return false
   return dur < Math.max(LEAST_SUM, Math.min(HANG, traceDur * NOTABLE_SHARE))
 }

@@ -40,11 +40,13 @@ export function isNameless({ process, comm }: Identity): boolean {
 }
 
 export function victimKey(identity: Identity): string {
-  const { category, tid, pid, comm, process = '' } = identity
+  const { category, tid, pid, comm, process } = identity
   if (isNameless(identity)) return appOfFinding(identity)
+  // A thread whose process is not known yet is taken for a main thread. The digits in a package's name are no serial.
+  const owner = process?.includes('.') ? withoutSerials(process) : threadKind(process ?? comm)
   // An app's frames are its own, whichever of its threads drew them.
-  const isWholeProcess = process !== '' && (tid === pid || category === 'frames' || category === 'startup')
-  return `${withoutSerials(process)}\0${isWholeProcess ? '' : threadKind(comm)}`
+  const isWholeProcess = process === undefined || tid === pid || category === 'frames' || category === 'startup'
+  return isWholeProcess ? owner : `${owner}\0${threadKind(comm)}`
 }
 
 export function findingKey(identity: Identity): string {

@@ -16,6 +16,7 @@ const CHANCE_REASONS = new Set(['competition', 'no_preemption', 'idle_cpu', 'wak
 const DEVIATIONS = 3
 const FACTOR = 2
 const LEAST_WAIT_GROWTH = 100e6
+const BURSTS = { share: 0.05, dur: 1e9 }
 const LONG_STALL = 100e6
 const LONG_STALL_FACTOR = 3
 const FRAME_DEVIATIONS = 2.5
@@ -23,10 +24,14 @@ const FRAME_FACTOR = 1.5
 const STARTUP_FACTOR = 1.2
 const LEAST_STARTUP_GROWTH = 30e6
 
-/** Whether `high` lost more time than `low`, for the length of its run. */
-export function lostMoreTime(high: Scaled, low: Scaled): boolean {
+/**
+ * Whether `high` lost more time than `low`, for the length of its run. Waits `amongNeighbours` are behind threads that
+ * both runs have. They come in bursts, whenever the scheduler puts those threads together, and so must grow more.
+ */
+export function lostMoreTime(high: Scaled, low: Scaled, amongNeighbours: boolean = false): boolean {
   const expected = (low.dur / low.scale) * high.scale
-  if (high.dur < FACTOR * expected || high.dur - expected < LEAST_WAIT_GROWTH) return false
+  const forBursts = amongNeighbours ? Math.min(BURSTS.dur, BURSTS.share * high.scale) : 0
+  if (high.dur < FACTOR * expected || high.dur - expected < Math.max(LEAST_WAIT_GROWTH, forBursts)) return false
   // If stalls come at random, the variance of their sum is the sum of their squares.
   const squares = ({ dur, stalls }: Sample): number => (stalls > 0 ? (dur * dur) / stalls : 0)
   const variance = ((squares(high) + squares(low)) * high.scale) / low.scale

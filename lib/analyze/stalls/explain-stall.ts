@@ -74,6 +74,7 @@ export function explainStall(stall: Stall, isOngoing: boolean, context: Context)
     type: 'report',
     record,
     kind,
+    thread,
     who: whoIs(thread),
     prio: span?.prio,
     wasPreempted: span?.preempted_by_tid !== undefined,

@@ -90,6 +90,8 @@ export interface StallReport extends Pick<Stall, 'frame' | 'startup'> {
   readonly type: 'report'
   readonly record: StallRecord
   readonly kind: StallKind
+  /** It goes on changing, while `who` stays as it was. */
+  readonly thread: ThreadView
   readonly who: Who
   /** For a wait for a CPU: the thread's priority, and whether it had lost its CPU or was woken. */
   readonly prio?: number | undefined
