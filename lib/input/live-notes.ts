@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto'
 import { hostname, release } from 'node:os'
 import type { TraceEvent } from '../model/events.js'
 import { MAX_THREADS } from '../model/limits.js'
-import { cgroupNotes, noteLine } from '../model/notes.js'
+import { cgroupNotes, noteLine, startsInOtherCgroup } from '../model/notes.js'
 import type { Note } from '../model/notes.js'
 import type { BlockedThread, Proc } from './proc.js'
 import type { TraceInstance } from './tracefs.js'
@@ -12,8 +12,6 @@ import type { TraceInstance } from './tracefs.js'
 const HOST_NOTE_MS = 60_000
 /** Reading all of /proc takes time, which is short when events are being lost. */
 const MIN_RESCAN_MS = 10_000
-/** systemd and container runtimes start a process in its cgroup with this flag, and no event names that cgroup. */
-const CLONE_INTO_CGROUP = 0x200000000n
 
 type Instance = Pick<TraceInstance, 'ownPid' | 'clock' | 'probes' | 'now'>
 
@@ -73,7 +71,7 @@ export class LiveNotes {
       if (event.event === 'lost') this.#hasLostEvents = true
       if (event.event !== 'task_newtask' || !this.#knowsCgroups || this.#unplaced.size >= MAX_THREADS) continue
       const isCreatorUnplaced = this.#unplaced.has(event.tid) || this.#justPlaced.has(event.tid)
-      if (isCreatorUnplaced || BigInt(event.args.clone_flags) & CLONE_INTO_CGROUP) this.#unplaced.add(event.args.pid)
+      if (isCreatorUnplaced || startsInOtherCgroup(event.args.clone_flags)) this.#unplaced.add(event.args.pid)
     }
   }
 

@@ -7,6 +7,8 @@ import type { ValuesOf } from './record-spec.js'
 export const NOTE_PREFIX = '# ftrace-stream: '
 /** Keeps a note's line well below the longest that is read. */
 const TIDS_PER_NOTE = 1000
+/** It lies past the 32 bits that `&` can test. */
+const CLONE_INTO_CGROUP = 2 ** 33
 
 export const HOST_KEYS = {
   hostname: text,
@@ -49,6 +51,11 @@ export function noteEventOf(args: unknown): NoteEvent | undefined {
 /** A name may have newlines, or read like an event. With its spaces escaped too, no reader takes it for one. */
 export function noteLine(args: NoteEvent['args']): string {
   return `${NOTE_PREFIX}${JSON.stringify(args).replaceAll(' ', '\\u0020')}\n`
+}
+
+/** systemd and container runtimes start processes so. No event names that cgroup, and only a note can. */
+export function startsInOtherCgroup(cloneFlags: number): boolean {
+  return Math.floor(cloneFlags / CLONE_INTO_CGROUP) % 2 === 1
 }
 
 export function cgroupNotes(cgroupOfTid: Iterable<readonly [number, string | undefined]>): Note[] {

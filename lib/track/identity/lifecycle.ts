@@ -1,5 +1,6 @@
 // Birth, renaming, exec and exit. Death itself is a thread's last switch-out, which sched.ts sees.
 import type { KernelEvent } from '../../model/events.js'
+import { startsInOtherCgroup } from '../../model/notes.js'
 import type { TraceState } from '../trace-state.js'
 import { tracepoints } from '../family.js'
 import type { CpuHandlers, FamilyTracker, ThreadHandlers } from '../family.js'
@@ -11,8 +12,6 @@ import type { Threads } from './threads.js'
 
 const CLONE_PARENT = 0x8000
 const CLONE_THREAD = 0x10000
-/** It lies past the 32 bits that `&` can test. */
-const CLONE_INTO_CGROUP = 2 ** 33
 
 export class Lifecycle implements FamilyTracker {
   static readonly tracepoints = {
@@ -55,7 +54,7 @@ export class Lifecycle implements FamilyTracker {
     const child: IdentityThread | undefined = this.#createChild(args.pid, args.comm, creator, ts)
     if (!child) return
     child.awaitsFork = true
-    if (creator && Math.floor(args.clone_flags / CLONE_INTO_CGROUP) % 2 === 0) this.#cgroups.inherit(child, creator)
+    if (creator && !startsInOtherCgroup(args.clone_flags)) this.#cgroups.inherit(child, creator)
     const { processes } = this.#threads
     if (!(args.clone_flags & CLONE_THREAD))
       processes.startProcess(child, creator, (args.clone_flags & CLONE_PARENT) !== 0, ts)
