@@ -36,6 +36,8 @@ const outputs = [
   ...SAMPLES.map(name => String(sample(`${name}.ndjson`))),
   pathOutput,
   stallOutput,
+  cli(['diagnose', '--json', '--limit', 'stall=1ms', '--baseline', 'samples/stalls.txt', 'samples/android-frames.txt'])
+    .stdout,
   hostOutput,
 ].join('')
 const schema = JSON.parse(read('dist/schema.json'))

@@ -9,7 +9,6 @@ import type { InputBatch } from '../model/batches.js'
 import { TraceError, usageError } from '../model/errors.js'
 import type { TraceRecord } from '../model/records.js'
 import type { RunSettings } from '../model/settings.js'
-import { eachBatch } from '../model/step.js'
 import type { Warning } from '../model/warnings.js'
 import { Pipeline } from '../pipeline/pipeline.js'
 import type { Input } from '../pipeline/pipeline.js'
@@ -43,11 +42,11 @@ export function diagnose(options: DiagnoseOptions = {}): StreamOf<DiagnoseRecord
 export function judged(input: Input, settings: Settings, baseline: Diagnosed | undefined): AsyncIterable<Diagnosed> {
   const pipeline = new Pipeline(settings)
   const tracking = pipeline.track(new FindingAnalysis(settings, pipeline.warnings))
-  function judge([found]: Diagnosed[]): Diagnosed {
-    const diagnosed = baseline ? compared(found!, baseline) : found!
+  function judge(found: Diagnosed): Diagnosed {
+    const diagnosed = baseline ? compared(found, baseline) : found
     return settings.limit ? limited(diagnosed, settings.limit, baseline) : diagnosed
   }
-  return pipeline.run(input, tracking, eachBatch(judge))
+  return pipeline.run(input, tracking, { push: (batch: Diagnosed[]) => batch.map(judge), end: () => [] })
 }
 
 /** A trace is searched as the main input is, except by ids and times, which belong to one run. */

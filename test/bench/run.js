@@ -25,6 +25,7 @@ function throughput(file, root) {
     convert: onFile(COMMAND),
     summary: onFile(COMMAND, 'summary'),
     explain: onFile(COMMAND, 'explain'),
+    diagnose: onFile(COMMAND, 'diagnose'),
     ...(root && { 'critical-path': onFile(COMMAND, 'critical-path', '--comm', root) }),
   })
   return mapValues(results, ({ ms, megabytes }) => ({

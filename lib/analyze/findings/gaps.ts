@@ -48,7 +48,8 @@ export function gapsOf(reading: Reading): Gap[] {
   const hasSwitches = view.hasSeen('sched_switch')
   const seeksStates = sought.some(category => OF_STATES.includes(category))
   const hasWakes = view.hasSeen('sched_waking') || view.hasSeen('sched_wakeup')
-  const hasLost = losses.has('overrun') || losses.has('time_jump') || record.doubtful_stalls > 0
+  const hasLost =
+    losses.has('overrun') || losses.has('time_jump') || (record.doubtful_stalls > 0 && !warnings.has('UNSEEN_CPU'))
   const doubtful =
     record.doubtful_stalls > 0 &&
     `, and ${counted(record.doubtful_stalls, 'long stretch', 'long stretches')} could not be judged`

@@ -69,10 +69,8 @@ export function outlineOf(diagnosed: Diagnosed, style: OutlineStyle): Outline {
       ...otherChanges(diagnosed),
       ...(more.length > 0 ? [`Not shown: ${more.join(', ')}. See them with --top ${shown + hidden.length}.`] : []),
       ...not_compared,
+      ...(shown > 0 && !style.files ? ['To look closer with explain, keep the trace in a file (live: --save).'] : []),
       ...(changes ? gaps.map(gap => gap.headline) : closing(diagnosed, shown)),
-      ...(shown > 0 && !style.files
-        ? ['To look closer with explain or timeline, keep the trace in a file (live: --save).']
-        : []),
       ...limits.map(({ limit, result, headline }) => `Limit ${limit} ${LIMIT_WORDS[result]}. ${headline}`),
     ]
   }
