@@ -1,6 +1,7 @@
 import type { TrackListener } from './view.js'
 
-type Hook = (...args: never[]) => void
+/** No hook has more arguments. They are named one by one, since passing on a list of them is several times slower. */
+type Hook = (a?: unknown, b?: unknown, c?: unknown, d?: unknown, e?: unknown, f?: unknown) => void
 
 const HOOKS: Readonly<Record<keyof TrackListener, true>> = {
   spanClosed: true,
@@ -19,13 +20,19 @@ const HOOKS: Readonly<Record<keyof TrackListener, true>> = {
   timeJumped: true,
 }
 
-/** Joins the listeners into one. With one or none there is no wrapper, since the hooks run for nearly every event. */
+/** Joins the listeners into one. A hook that only one has gets no wrapper, since the hooks run for nearly every event. */
 export function allOf(listeners: readonly TrackListener[]): TrackListener | undefined {
   if (listeners.length <= 1) return listeners[0]
-  const tellAll =
-    (name: keyof TrackListener): Hook =>
-    (...args) => {
-      for (const listener of listeners) (listener[name] as Hook | undefined)?.(...args)
-    }
-  return Object.fromEntries(Object.keys(HOOKS).map(name => [name, tellAll(name as keyof TrackListener)]))
+  const hooksNamed = (name: keyof TrackListener): Hook[] =>
+    listeners.flatMap(listener => (listener[name] as Hook | undefined)?.bind(listener) ?? [])
+  const names = Object.keys(HOOKS) as (keyof TrackListener)[]
+  return Object.fromEntries(names.map(name => [name, hooksNamed(name).reduce<Hook | undefined>(inTurn, undefined)]))
+}
+
+function inTurn(first: Hook | undefined, second: Hook): Hook {
+  if (!first) return second
+  return (a, b, c, d, e, f) => {
+    first(a, b, c, d, e, f)
+    second(a, b, c, d, e, f)
+  }
 }

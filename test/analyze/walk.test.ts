@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import t from 'tap'
-import { Groups } from '../../lib/analyze/walk/groups.js'
+import { GroupedSums } from '../../lib/analyze/walk/grouped-sums.js'
 import { Timeline } from '../../lib/analyze/walk/timeline.js'
 import { criticalPath } from '../../lib/index.js'
 import { WALK_LIMITS } from '../../lib/model/limits.js'
@@ -31,7 +31,10 @@ await t.test('groups add up any stretch as a loop does, also after the oldest in
     const timeline = new Timeline()
     lengths.forEach((length, index) => timeline.add(200 * index, 200 * index + length, NaN, length))
     const add = numbers => numbers.reduce((sum, one) => sum + one, 0)
-    const groups = new Groups(timeline, (singles, sums) => add(singles.map(one => timeline.value(one))) + add(sums))
+    const groups = new GroupedSums(
+      timeline,
+      (singles, sums) => add(singles.map(one => timeline.value(one))) + add(sums),
+    )
     return stretches.every(([first, count, longest]) => {
       timeline.dropFirst(3)
       const asked = lengths.slice(timeline.dropped).slice(first, first + count)

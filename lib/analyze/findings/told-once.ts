@@ -7,6 +7,9 @@ import { isKernelThread } from './names.js'
 
 export interface HeldStall {
   readonly report: StallReport
+  readonly start: number
+  readonly end: number
+  readonly isOfKernel: boolean
   /** The late frames that are told as part of it. */
   lateFrames: number
   isToldElsewhere: boolean
@@ -30,10 +33,22 @@ export class ToldOnce {
 
   /** `path` is needed for any stall that is no single wait. */
   add(report: StallReport, path: StallReport['path']): void {
-    const stall: HeldStall = { report, lateFrames: 0, isToldElsewhere: false, onPath: threadsOnPath(report, path) }
-    const isWait = report.kind === 'state'
+    const { kind, who, record } = report
+    const isWait = kind === 'state'
+    const stall: HeldStall = {
+      report,
+      start: record.ts,
+      end: record.ts + record.dur,
+      isOfKernel: isKernelThread(who),
+      lateFrames: 0,
+      isToldElsewhere: false,
+      onPath: threadsOnPath(report, isWait ? undefined : path),
+    }
     for (const held of this.#others) relate(stall, held)
-    if (!isWait || stall.onPath || isKernelThread(report.who)) for (const held of this.#waits) relate(stall, held)
+    // Of two waits, only that of a kernel thread can be part of the other.
+    for (const held of this.#waits)
+      if (!isWait || (held.isOfKernel !== stall.isOfKernel && (held.isOfKernel ? stall : held).onPath))
+        relate(stall, held)
     const [queue, cap] = isWait ? [this.#waits, FINDING_LIMITS.heldWaits] : [this.#others, FINDING_LIMITS.heldOthers]
     if (queue.push(stall) > cap) this.#release(queue.shift()!)
   }
@@ -48,14 +63,13 @@ export class ToldOnce {
 }
 
 function relate(a: HeldStall, b: HeldStall): void {
-  const [one, other] = [a.report.record, b.report.record]
-  if (one.ts >= other.ts + other.dur || other.ts >= one.ts + one.dur) return
+  if (a.start >= b.end || b.start >= a.end) return
   if (!takeIn(a, b)) takeIn(b, a)
 }
 
 function takeIn(outer: HeldStall, inner: HeldStall): boolean {
   const { ts, dur, utid } = inner.report.record
-  if (inner.isToldElsewhere || !mayContain(outer.report, inner.report)) return false
+  if (inner.isToldElsewhere || !mayContain(outer, inner)) return false
   const { record } = outer.report
   const stretches = utid === record.utid ? [[record.ts, record.ts + record.dur] as Stretch] : outer.onPath?.get(utid)
   let shared = 0
@@ -66,9 +80,9 @@ function takeIn(outer: HeldStall, inner: HeldStall): boolean {
   return true
 }
 
-function mayContain(outer: StallReport, inner: StallReport): boolean {
-  if (outer.kind === inner.kind)
-    return inner.kind === 'state' && isKernelThread(inner.who) && !isKernelThread(outer.who)
+function mayContain({ report: outer, isOfKernel }: HeldStall, held: HeldStall): boolean {
+  const inner = held.report
+  if (outer.kind === inner.kind) return inner.kind === 'state' && held.isOfKernel && !isOfKernel
   // A hold that is mostly one frame is that frame. A longer one takes in the frame at its end.
   if (outer.kind === 'hold' && inner.kind === 'frame') return inner.record.dur < outer.record.dur / 2
   return LEVELS[outer.kind] >= LEVELS[inner.kind]

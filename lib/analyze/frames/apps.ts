@@ -2,7 +2,7 @@
 import { BoundedMap } from '../../model/bounded-map.js'
 import { FRAME_LIMITS } from '../../model/limits.js'
 import type { ThreadView } from '../../track/view.js'
-import type { Counters } from '../stalls/counters.js'
+import type { CpuSpeeds } from '../stalls/cpu-speeds.js'
 import { whoIs } from '../stalls/report.js'
 import type { Who } from '../stalls/report.js'
 import type { Stall } from '../stalls/rules.js'
@@ -34,7 +34,7 @@ export class Apps {
   frames: number = 0
   readonly #byProcess = new BoundedMap<string, App>(FRAME_LIMITS.processes)
 
-  add(stall: Stall, counters: Counters): void {
+  add(stall: Stall, cpuSpeeds: CpuSpeeds): void {
     const { thread, frame } = stall
     if (frame?.late === undefined) return
     const key = thread.upid === undefined ? `thread ${thread.utid}` : `process ${thread.upid}`
@@ -50,7 +50,7 @@ export class Apps {
     app.thread = thread
     app.hidesEarlyTime &&= stall.hidesEarlyTime === true
     app.counts.add(frame)
-    if (!frame.incomplete) (frame.late ? app.late : app.good).add(stall, counters)
+    if (!frame.incomplete) (frame.late ? app.late : app.good).add(stall, cpuSpeeds)
   }
 
   /** The app with the most late frames is first. */

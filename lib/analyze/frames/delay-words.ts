@@ -132,9 +132,9 @@ function isSpread(segments: readonly Segment[]): boolean {
 }
 
 /** "on CPU 1 at 576 MHz" */
-function cpuPhrases(segments: readonly Segment[], { counters }: Scene): string[] {
+function cpuPhrases(segments: readonly Segment[], { cpuSpeeds }: Scene): string[] {
   const cpu = usualValue(segments, segment => segment.cpu)
-  const khz = counters.usualFrequency(segments)
+  const khz = cpuSpeeds.usualFrequency(segments)
   return [cpu !== undefined && `on CPU ${cpu}`, khz !== undefined && `at ${frequency(khz)}`].filter(
     one => one !== false,
   )

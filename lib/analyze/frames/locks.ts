@@ -1,5 +1,5 @@
 // What Android's runtime says of a lock, in the name of the slice in which a thread waits for it.
-import type { Stack } from '../walk/frames.js'
+import type { Stack } from '../walk/slice-stack.js'
 
 export interface Lock {
   /** The thread's name. The number after it is the runtime's own, and no tid. */

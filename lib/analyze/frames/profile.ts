@@ -4,10 +4,10 @@ import { FRAME_LIMITS } from '../../model/limits.js'
 import { frequency, timeText } from '../../output/text.js'
 import { shortened } from '../../output/wrap.js'
 import { withoutSerials } from '../slice-names.js'
-import type { Counters } from '../stalls/counters.js'
+import type { CpuSpeeds } from '../stalls/cpu-speeds.js'
 import type { Stall } from '../stalls/rules.js'
-import type { Frame } from '../walk/frames.js'
-import { walk } from '../walk/walk.js'
+import type { Frame } from '../walk/slice-stack.js'
+import { wholeWalk } from '../walk/walk.js'
 
 /** With fewer, a difference can be chance. */
 const FEWEST_LATE = 2
@@ -28,19 +28,19 @@ export class FrameProfile {
   /** By name, with the time in the slices inside. */
   readonly slices = new BoundedMap<string, { dur: number; depth: number }>(FRAME_LIMITS.comparedSlices)
 
-  add({ history, legs = [], frame }: Stall, counters: Counters): void {
+  add({ history, legs = [], frame }: Stall, cpuSpeeds: CpuSpeeds): void {
     this.frames++
     this.dur += frame!.dur
     const inSlices = new Map<Frame, number>()
     for (const { kind, thread, start, end } of legs) {
       if (!thread || kind === 'gpu') continue
-      for (const segment of [...walk(history, thread, start, end, { self: true })].flat()) {
+      for (const segment of wholeWalk(history, thread, start, end, { self: true })) {
         const { dur, cpu, cause } = segment
         for (let slice = segment.stack; slice; slice = slice.outer)
           inSlices.set(slice, (inSlices.get(slice) ?? 0) + dur)
         if (cause !== 'running' || cpu === undefined) continue
         this.ranOn.set(cpu, (this.ranOn.get(cpu) ?? 0) + dur)
-        const khz = counters.usualFrequency([segment])
+        const khz = cpuSpeeds.usualFrequency([segment])
         if (khz === undefined) continue
         this.clocked.dur += dur
         this.clocked.khzDur += khz * dur

@@ -11,7 +11,7 @@ import type { Activity, CpuView, Queueing, WakeView, ThreadView, TraceView } fro
 import { AT_ONCE, NOT_DUE } from '../analysis.js'
 import type { Analysis } from '../analysis.js'
 import { ChosenThreads } from '../../filter/chosen-threads.js'
-import { haveSameNames } from '../walk/frames.js'
+import { haveSameNames } from '../walk/slice-stack.js'
 import type { History } from '../walk/history.js'
 import { HistoryKeeper } from '../walk/history-keeper.js'
 import type { Segment } from '../walk/segments.js'

@@ -5,7 +5,7 @@ import { GRAPH_LIMITS } from '../../model/limits.js'
 import type { StatsRecord } from '../../model/records.js'
 import type { WeightedStack } from '../../output/folded.js'
 import type { Segment } from '../walk/segments.js'
-import { stackNames } from '../walk/stack.js'
+import { stackNames } from '../walk/stack-names.js'
 import type { PathWriter, Stretch } from './analysis.js'
 
 export type GraphEncoder = (stacks: readonly WeightedStack[], unit: TimeUnit) => Iterable<Buffer>

@@ -3,7 +3,7 @@ import type { Whole } from '../../model/record-spec.js'
 import type { CriticalPathRecord, LostRecord, StatsRecord } from '../../model/records.js'
 import type { ThreadView } from '../../track/view.js'
 import type { Segment } from '../walk/segments.js'
-import { stackNames } from '../walk/stack.js'
+import { stackNames } from '../walk/stack-names.js'
 import type { PathWriter } from './analysis.js'
 
 export type PathRecord = CriticalPathRecord | LostRecord | StatsRecord

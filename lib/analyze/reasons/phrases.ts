@@ -4,7 +4,7 @@ import { shortened } from '../../output/wrap.js'
 import { usualStack, usualValue } from '../stalls/majority.js'
 import { whoIs } from '../stalls/report.js'
 import { clause, labelOf, nameOf, placePhrases, shortName, stateVerb } from '../stalls/wording.js'
-import { frameLabel } from '../walk/frames.js'
+import { frameLabel } from '../walk/slice-stack.js'
 import type { Link } from '../walk/segments.js'
 import { priorityName } from '../priorities.js'
 import type { Story } from './reason.js'
@@ -16,11 +16,11 @@ const NEARLY_ALL = 0.9
 
 /** "spinner (311) ran on CPU 1 at 1.80 GHz, real-time priority 50, in measure". The segments are runs of one thread. */
 export function ranPhrases(story: Story): string[] {
-  const { thread, stalled, cpu, segments, counters, machine } = story
+  const { thread, stalled, cpu, segments, cpuSpeeds, machine } = story
   const ran = cpu === undefined ? 'ran' : `ran on CPU ${cpu}`
   if (!thread) return ['many threads', `${ran},`, 'each briefly']
   const name = thread.utid === stalled.utid ? [] : nameOf(whoIs(thread), stalled)
-  const khz = counters.usualFrequency(segments)
+  const khz = cpuSpeeds.usualFrequency(segments)
   const phrases = [...name, khz === undefined ? ran : `${ran} at ${frequency(khz)}`]
   const priority = machine.hasLinuxPriorities && priorityName(usualValue(segments, ({ link }) => link.prio))
   if (priority && name.length > 0) clause(phrases, ',', [priority])

@@ -2,7 +2,7 @@
 import type { CauseKind, TraceRecord } from '../../model/records.js'
 import type { StallReasonRecord } from '../../model/stall-records.js'
 import type { CpuView, EventHandlers, ThreadView } from '../../track/view.js'
-import type { Counters } from '../stalls/counters.js'
+import type { CpuSpeeds } from '../stalls/cpu-speeds.js'
 import type { Place, Who } from '../stalls/report.js'
 import type { History } from '../walk/history.js'
 import type { Link, Segment } from '../walk/segments.js'
@@ -68,7 +68,7 @@ export interface Story extends Share {
   readonly place: Place
   readonly history: History
   readonly machine: Machine
-  readonly counters: Counters
+  readonly cpuSpeeds: CpuSpeeds
 }
 
 export interface Words {

@@ -14,7 +14,7 @@ import { IdleWaits } from '../idle-waits.js'
 import { ChosenThreads } from '../../filter/chosen-threads.js'
 import { isWait, pendingWake } from '../walk/facts.js'
 import { signalDueBy } from '../walk/kills.js'
-import { Counters } from './counters.js'
+import { CpuSpeeds } from './cpu-speeds.js'
 import { EvidenceKeeper } from './evidence-keeper.js'
 import { explainStall, pathOf } from './explain-stall.js'
 import { Hangs } from './hangs.js'
@@ -47,7 +47,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
   readonly #rules: Rules
   readonly #threads: ChosenThreads
   readonly #hangs: Hangs | undefined
-  readonly #counters = new Counters()
+  readonly #cpuSpeeds = new CpuSpeeds()
   readonly #idleWaits = new IdleWaits()
   readonly #totals = new Totals()
   readonly #apps = new Apps()
@@ -198,10 +198,10 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
     for (const record of records) {
       this.noteRecord(record)
       if (record.type === 'thread_state') this.#readSpan(record)
-      else if (record.type === 'counter') this.#counters.add(record)
+      else if (record.type === 'counter') this.#cpuSpeeds.add(record)
       else if (record.type === 'lost') {
         lost.push(record)
-        if (record.reason === 'time_jump') this.#counters.forgetFrequencies()
+        if (record.reason === 'time_jump') this.#cpuSpeeds.forgetFrequencies()
       }
     }
     return lost
@@ -318,7 +318,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
     const { frame } = stall
     const isLate = frame?.late === true && this.#options.minDur === undefined
     const isStall = isLate || dur >= Math.max(1, this.#minDur(stall.kind))
-    if (frame) this.#apps.add(stall, this.#counters)
+    if (frame) this.#apps.add(stall, this.#cpuSpeeds)
     if (frame?.incomplete === 'lost' && !isLate) {
       if (isStall || dur > (frame.budget ?? Infinity)) this.#totals.addDoubtful()
       return []
@@ -354,7 +354,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
 
   #report(stall: Stall, isOngoing: boolean): StallReport {
     return explainStall(stall, isOngoing, {
-      counters: this.#counters,
+      cpuSpeeds: this.#cpuSpeeds,
       machine: this.machine,
       notes: this.view.notes,
       detailsCauses: !this.#options.outlinesCauses,

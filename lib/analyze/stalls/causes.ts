@@ -6,9 +6,9 @@ import { CAUSE_KINDS } from '../../model/stall-records.js'
 import type { ThreadView } from '../../track/view.js'
 import { listed } from '../walk/segments.js'
 import type { Link, Segment } from '../walk/segments.js'
-import { stackNames } from '../walk/stack.js'
-import type { StateFacts } from '../walk/stack.js'
-import type { Counters } from './counters.js'
+import { stackNames } from '../walk/stack-names.js'
+import type { StateFacts } from '../walk/stack-names.js'
+import type { CpuSpeeds } from './cpu-speeds.js'
 import { typical, usualStack, usualValue } from './majority.js'
 
 interface Sum {
@@ -29,7 +29,7 @@ export function chargedThread({ cause, link }: Segment): ThreadView | undefined 
 }
 
 /** Longest first. Past the cap, the shortest become one entry for each kind, without a thread. */
-export function causesOf(segments: readonly Segment[], counters: Counters, withDetails: boolean): StallCause[] {
+export function causesOf(segments: readonly Segment[], cpuSpeeds: CpuSpeeds, withDetails: boolean): StallCause[] {
   const byKey = new Map<number, Sum>()
   const sums: Sum[] = []
   function add(segment: Segment, thread: ThreadView | undefined): void {
@@ -56,7 +56,7 @@ export function causesOf(segments: readonly Segment[], counters: Counters, withD
   return sums
     .filter(({ dur }) => dur > 0)
     .sort(longestFirst)
-    .map(sum => (withDetails ? detailed(sum, counters) : outline(sum)))
+    .map(sum => (withDetails ? detailed(sum, cpuSpeeds) : outline(sum)))
 }
 
 const longestFirst = (a: Sum, b: Sum): number => b.dur - a.dur
@@ -80,7 +80,7 @@ function outline({ kind, thread, dur }: Sum): Whole<StallCause> {
   }
 }
 
-function detailed(sum: Sum, counters: Counters): StallCause {
+function detailed(sum: Sum, cpuSpeeds: CpuSpeeds): StallCause {
   const { kind, thread, segments, dur } = sum
   const record = outline(sum)
   record.cpu = usualValue(segments, ({ cpu }) => cpu)
@@ -99,7 +99,7 @@ function detailed(sum: Sum, counters: Counters): StallCause {
   record.stack = stackNames(thread, usualStack(segments, dur).stack, usualFacts(segments))
   if (kind === 'running') {
     record.prio = usualValue(segments, ({ link }) => (Number.isNaN(link.prio) ? undefined : link.prio))
-    record.khz = counters.usualFrequency(segments)
+    record.khz = cpuSpeeds.usualFrequency(segments)
   } else if (kind === 'waiting') {
     record.waker_irq = usualValue(segments, ({ link }) => link.facts?.waker_irq)
     // A thread that handles completions waits for the very request that its own waiter does.

@@ -9,12 +9,12 @@ import { delaysOf } from '../frames/delays.js'
 import { segmentsOfLeg } from '../frames/legs.js'
 import { Witnesses } from '../reasons/witnesses.js'
 import type { Machine } from '../reasons/reason.js'
-import { callLabel } from '../walk/frames.js'
+import { callLabel } from '../walk/slice-stack.js'
 import { chained, listed, plainSegment } from '../walk/segments.js'
 import type { Link, Segment } from '../walk/segments.js'
 import { boundedWalk } from '../walk/walk.js'
-import { causesOf, chargedThread, waitersFrom } from './causes.js'
-import type { Counters } from './counters.js'
+import { causesOf, chargedThread } from './causes.js'
+import type { CpuSpeeds } from './cpu-speeds.js'
 import { placeOf, reasonsOf } from './reasons.js'
 import { SMALLEST_SHARE, whoIs } from './report.js'
 import type { PathStep, Place, StallReport } from './report.js'
@@ -22,7 +22,7 @@ import type { Stall } from './rules.js'
 
 /** What a report needs besides its stall. */
 export interface Context extends Pick<StallReport, 'timeUnit'> {
-  readonly counters: Counters
+  readonly cpuSpeeds: CpuSpeeds
   readonly machine: Machine
   readonly notes?: NotesView
   /** Only records show the details of causes. */
@@ -30,12 +30,12 @@ export interface Context extends Pick<StallReport, 'timeUnit'> {
 }
 
 export function explainStall(stall: Stall, isOngoing: boolean, context: Context): StallReport {
-  const { counters, machine, notes, detailsCauses, timeUnit } = context
+  const { cpuSpeeds, machine, notes, detailsCauses, timeUnit } = context
   const { kind, thread, start, end, span, activity, incomplete, legs, history, frame, startup } = stall
   const walked = legs?.map(leg => [leg, segmentsOfLeg(history, thread, leg, true)] as const)
   const segments = walked?.flatMap(([, ofLeg]) => ofLeg) ?? segmentsOf(stall, true)
   const dur = elapsed(start, end)
-  const scene = { machine, counters, isOpen: isOngoing || incomplete === 'end' }
+  const scene = { machine, cpuSpeeds, isOpen: isOngoing || incomplete === 'end' }
   const reasons = reasonsOf(stall, segments, scene)
   const delays = walked && kind !== 'slice' ? describeDelays(stall, delaysOf(stall, walked), scene) : undefined
   const inferredDur = segments.reduce((sum, { link, dur }) => sum + (restsOnInferredMove(link) ? dur : 0), 0)
@@ -59,7 +59,7 @@ export function explainStall(stall: Stall, isOngoing: boolean, context: Context)
     ongoing: isOngoing || undefined,
     began_earlier: span?.began_earlier,
     queue_inferred: inferredDur >= dur * SMALLEST_SHARE && inferredDur > 0 ? true : undefined,
-    causes: causesOf(segments, counters, detailsCauses),
+    causes: causesOf(segments, cpuSpeeds, detailsCauses),
     reasons: reasons.map(reason => reason.record),
     hostname: notes?.host?.hostname,
     time: notes?.timeOf(start),
@@ -89,7 +89,12 @@ export function explainStall(stall: Stall, isOngoing: boolean, context: Context)
 }
 
 export function pathOf(stall: Stall, machine: Machine): PathStep[] {
-  const vias = new Map<Link | undefined, number[]>()
+  const vias = new Map<Link | undefined, number[]>([[undefined, []]])
+  function viaOf(link: Link | undefined): number[] {
+    if (!vias.has(link))
+      vias.set(link, link!.depth < MAX_VIA ? [...viaOf(link!.waiter), link!.thread.utid] : viaOf(link!.waiter))
+    return vias.get(link)!
+  }
   const steps: PathStep[] = []
   let longest = 0
   // A path shows when things happened, which a total says only if it fills most of its time.
@@ -98,14 +103,7 @@ export function pathOf(stall: Stall, machine: Machine): PathStep[] {
     const { start, end, cause, cpu, link } = segment
     const utid = chargedThread(segment)?.utid
     const waiter = utid === undefined ? listed(link) : link.waiter && listed(link.waiter)
-    let via = vias.get(waiter)
-    if (!via)
-      vias.set(
-        waiter,
-        (via = waitersFrom(waiter)
-          .slice(0, MAX_VIA)
-          .map(({ thread }) => thread.utid)),
-      )
+    const via = viaOf(waiter)
     const step = { ts: start, dur: elapsed(start, end), utid, cause, reason, resource, cpu, depth: link.depth, via }
     // Reasons can share a stretch, as work does with the interrupts in it. The step goes to the longest of them.
     if (steps.at(-1)?.ts !== start || steps.at(-1)!.dur !== step.dur) steps.push(step)

@@ -21,9 +21,9 @@ const LOCKS: readonly (readonly [functions: RegExp, words: string])[] = [
 const isNamed = (frame: string): boolean => /^(?!0x|[\da-f]{8,16}\b)[\w/]/.test(frame)
 
 export function lockOf(wait: SpanFacts | undefined): Pick<Hop, 'lock' | 'waiterFrame' | 'wakerFrame'> {
-  const frames = (wait?.kernel_stack ?? [wait?.blocked_function ?? '']).map(functionName)
+  const frames = (wait?.kernel_stack ?? (wait?.blocked_function ? [wait.blocked_function] : [])).map(functionName)
   return {
-    lock: LOCKS.find(([functions]) => frames.some(frame => functions.test(frame)))?.[1],
+    lock: frames.length > 0 ? LOCKS.find(([names]) => frames.some(frame => names.test(frame)))?.[1] : undefined,
     waiterFrame: wait?.user_stack?.find(isNamed),
     wakerFrame: wait?.waker_user_stack?.find(isNamed),
   }

@@ -1,6 +1,6 @@
 // What holds for most of the time of some segments. What holds for less would mislead.
-import { framesOf } from '../walk/frames.js'
-import type { Frame, Stack } from '../walk/frames.js'
+import { framesOf } from '../walk/slice-stack.js'
+import type { Frame, Stack } from '../walk/slice-stack.js'
 import type { Segment } from '../walk/segments.js'
 import type { StackTime } from '../walk/stack-times.js'
 

@@ -7,13 +7,13 @@ import { Witnesses } from '../reasons/witnesses.js'
 import { restsOnUnsureWake, UNSURE_WAKE } from '../reasons/unsure-wakes.js'
 import { queuedIn } from '../reasons/reason.js'
 import type { Machine, Reason, Share, Story } from '../reasons/reason.js'
-import { frameLabel } from '../walk/frames.js'
-import type { Stack } from '../walk/frames.js'
+import { frameLabel } from '../walk/slice-stack.js'
+import type { Stack } from '../walk/slice-stack.js'
 import { listed } from '../walk/segments.js'
 import type { Link, Segment } from '../walk/segments.js'
 import type { StackTime } from '../walk/stack-times.js'
 import { chargedThread, waitersFrom } from './causes.js'
-import type { Counters } from './counters.js'
+import type { CpuSpeeds } from './cpu-speeds.js'
 import { lockOf } from './locks.js'
 import { typical, usualStack, usualValue } from './majority.js'
 import { SMALLEST_SHARE, whoIs } from './report.js'
@@ -24,7 +24,7 @@ import { nameOf } from './wording.js'
 /** What the words of a reason need besides its stall. */
 export interface Scene {
   readonly machine: Machine
-  readonly counters: Counters
+  readonly cpuSpeeds: CpuSpeeds
   readonly isOpen: boolean
 }
 
@@ -112,7 +112,7 @@ function detailed(stall: Stall, share: Share, outline: StallReason, scene: Scene
     segments,
     dur,
     machine: scene.machine,
-    counters: scene.counters,
+    cpuSpeeds: scene.cpuSpeeds,
     isOpen: scene.isOpen,
     stalled,
     subject,

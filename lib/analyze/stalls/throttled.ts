@@ -5,7 +5,7 @@ import { isRealTimePriority } from '../priorities.js'
 import { queuedIn } from '../reasons/reason.js'
 import type { Machine } from '../reasons/reason.js'
 import { Witnesses } from '../reasons/witnesses.js'
-import { walk } from '../walk/walk.js'
+import { wholeWalk } from '../walk/walk.js'
 import type { Stall } from './rules.js'
 
 export interface ThrottledTime {
@@ -26,7 +26,7 @@ export function mayBeThrottled({ state_class, dur, prio = NaN }: ThreadStateReco
 export function throttledTimes({ history, thread, span, end }: Stall, machine: Machine): ThrottledTime[] {
   const times: ThrottledTime[] = []
   const options = { followCpu: true, allowsTotals: true, splitDepth: 0, budget: history.budgetFor('path') }
-  const segments = [...walk(history, thread, span!.ts, end, options)].flat()
+  const segments = wholeWalk(history, thread, span!.ts, end, options)
   Witnesses.of(history, machine).split(segments, (piece, { name: reason, isThrottling }, resource) => {
     if (!isThrottling || queuedIn(piece)?.thread !== thread) return
     const last = times.at(-1)

@@ -1,6 +1,7 @@
 // All the stalls of a trace, added up by cause and by reason.
 import { MAX_CAUSES, TOTALS_LIMITS } from '../../model/limits.js'
 import type { CauseKind, StallTotalsRecord } from '../../model/records.js'
+import { REASONS } from '../reasons/index.js'
 import type { Machine } from '../reasons/reason.js'
 import { causeKey } from './causes.js'
 import { eventAdvice, eventsThatWouldHelp } from './missing-events.js'
@@ -18,7 +19,20 @@ interface Row<Kind> {
   longest: number
 }
 
-type Entry<Kind> = Pick<Row<Kind>, 'kind' | 'who' | 'dur'> & Partial<Row<Kind>>
+/** All entries have all the keys, since one shape of object is faster. */
+type Entry<Kind> = Omit<Row<Kind>, 'longest'>
+
+function entryOf<Kind>(
+  kind: Kind,
+  who: Who | undefined,
+  dur: number,
+  resource?: string,
+  doubtfulDur: number = 0,
+  advice?: string,
+): Entry<Kind> {
+  // What is unknown is nobody's fault.
+  return { kind, who: kind === 'unknown' ? undefined : who, dur, resource, stalls: 1, doubtfulDur, advice }
+}
 
 /** Sums by kind, thread and resource. Past the caps, the shortest lose their thread and resource. */
 class Rows<Kind> {
@@ -42,9 +56,7 @@ class Rows<Kind> {
   }
 
   #addTo(entry: Entry<Kind>): void {
-    // What is unknown is nobody's fault.
-    if (entry.kind === 'unknown') entry = { ...entry, who: undefined }
-    const { kind, who, resource, dur, stalls = 1, doubtfulDur = 0, advice } = entry
+    const { kind, who, resource, dur, stalls, doubtfulDur, advice } = entry
     const key = this.#keyOf(entry)
     let row = this.#rows.get(key)
     if (row) this.#nameBytes -= bytesOf(row)
@@ -67,7 +79,9 @@ class Rows<Kind> {
     for (const row of this.#longestFirst().filter(isNamed).slice(count)) {
       this.#rows.delete(this.#keyOf(row))
       this.#nameBytes -= bytesOf(row)
-      this.#addTo({ kind: row.kind, who: undefined, dur: row.dur, stalls: 0, doubtfulDur: row.doubtfulDur })
+      const unnamed = entryOf(row.kind, undefined, row.dur, undefined, row.doubtfulDur)
+      unnamed.stalls = 0
+      this.#addTo(unnamed)
     }
   }
 }
@@ -78,13 +92,21 @@ function bytesOf({ who, resource = '' }: Row<unknown>): number {
   return (who?.comm?.length ?? 0) + (who?.processName?.length ?? 0) + resource.length
 }
 
+const REASON_NUMBERS = new Map(REASONS.map(({ name }, index) => [name, index]))
+
+/** A number where there is no resource, as is usual, since a new string is slow as a key. */
+function reasonKey({ kind, who, resource }: Entry<string>): number | string {
+  const key = (who?.utid ?? 0) * REASONS.length + REASON_NUMBERS.get(kind)!
+  return resource === undefined ? key : `${key} ${resource}`
+}
+
 export class Totals {
   stalls: number = 0
   #doubtful: number = 0
   #slowFrames: number = 0
   #dur: number = 0
   readonly #causes = new Rows<CauseKind>(({ kind, who }) => causeKey(kind, who))
-  readonly #reasons = new Rows<string>(({ kind, who, resource }) => `${kind} ${who?.utid} ${resource}`)
+  readonly #reasons = new Rows<string>(reasonKey)
   readonly #wouldHelp = new Set<string>()
 
   add(report: StallReport): void {
@@ -93,15 +115,18 @@ export class Totals {
     this.#dur += record.dur
     if (kind === 'frame') this.#slowFrames++
     for (const { cause, dur, utid, tid, upid, pid, comm } of record.causes) {
-      const who = utid === undefined ? undefined : { utid, tid: tid!, upid, pid, comm, processName: undefined }
-      this.#causes.add({ kind: cause, who, dur })
+      const who =
+        utid === undefined
+          ? undefined
+          : { utid, tid: tid!, upid, pid, comm, processName: undefined, parentPid: undefined }
+      this.#causes.add(entryOf(cause, who, dur))
     }
     for (const {
       record: { reason, resource, dur, doubtful },
       who,
       words,
     } of reasons)
-      this.#reasons.add({ kind: reason, who, resource, dur, doubtfulDur: doubtful ? dur : 0, advice: words?.advice })
+      this.#reasons.add(entryOf(reason, who, dur, resource, doubtful ? dur : 0, words?.advice))
     for (const event of eventsThatWouldHelp(report)) this.#wouldHelp.add(event)
   }
 

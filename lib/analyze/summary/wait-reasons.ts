@@ -4,7 +4,7 @@ import type { ThreadStateRecord, TraceRecord } from '../../model/records.js'
 import type { StallReasonRecord } from '../../model/stall-records.js'
 import { later } from '../../model/time.js'
 import type { Queueing, ThreadView, WakeView } from '../../track/view.js'
-import { Counters } from '../stalls/counters.js'
+import { CpuSpeeds } from '../stalls/cpu-speeds.js'
 import { EvidenceKeeper } from '../stalls/evidence-keeper.js'
 import { explainStall } from '../stalls/explain-stall.js'
 import type { Stall } from '../stalls/rules.js'
@@ -18,7 +18,7 @@ export class WaitReasons extends EvidenceKeeper {
   /** Whether the summary should read the tracker's records now, while the history and the threads are as they left them. */
   #hasNewWait: boolean = false
   readonly #threadOfWait = new WeakMap<ThreadStateRecord, ThreadView>()
-  readonly #counters = new Counters()
+  readonly #cpuSpeeds = new CpuSpeeds()
   readonly #onTimeJump: () => void
 
   constructor(onTimeJump: () => void) {
@@ -66,7 +66,7 @@ export class WaitReasons extends EvidenceKeeper {
 
   firstReasonOf(wait: ThreadStateRecord): StallReasonRecord | undefined {
     const stall = this.#stallOf(wait)
-    const context = { counters: this.#counters, machine: this.machine, detailsCauses: false, timeUnit: undefined }
+    const context = { cpuSpeeds: this.#cpuSpeeds, machine: this.machine, detailsCauses: false, timeUnit: undefined }
     return stall && explainStall(stall, false, context).record.reasons![0]
   }
 

@@ -4,7 +4,7 @@ import { elapsed } from '../../model/time.js'
 import type { Run } from './cpu-past.js'
 import type { Digest, ReadonlyPast, Total } from './digest.js'
 
-/** A wait behind more runs than this is in a crowd. Only a thread that ran for 1/64 of such a wait or more is then named. */
+/** A wait behind more runs than this is in a crowd. A thread is then named only if it ran for 1/64 of the wait or more. */
 export const CROWD = 64
 /** Behind more runs than this, it is not worked out which slices they were in. */
 const MAX_DETAILED = 2048

@@ -13,7 +13,7 @@ export interface Total<Value> {
 /** Values with the same key are added up. Time with an undefined key is forgotten. */
 export type KeyOf<Value> = (value: Value) => unknown
 
-/** A total below this share of its digest loses its value, which bounds the size of a digest. */
+/** A total with less than this share of its digest's time goes into `smallDur`. This bounds the size of a digest. */
 export const SMALLEST_SHARE = 1 / 32
 
 export class Digest<Value> {
@@ -74,7 +74,7 @@ export class DigestMaker<Value> {
 /**
  * The borders of the cells into which the time from `from` to about `to` is cut, in order. A cell is no longer than
  * `share` of its age, so their number grows with the logarithm of the time. Each is a power of two of microseconds and
- * starts at a multiple of that, so today's cells fit whole into tomorrow's.
+ * starts at a multiple of that, so each cell fits whole into one of the longer cells that a later call makes.
  */
 export function cellBorders(from: number, to: number, now: number, share: number): number[] {
   const longest = (micros: number): number => 2 ** Math.floor(Math.log2(Math.max(1, (now / 1000 - micros) * share)))
@@ -90,7 +90,7 @@ export function cellBorders(from: number, to: number, now: number, share: number
   return borders.reverse()
 }
 
-/** Puts one digest in place of the short intervals of each cell. Those as long as their cell stay exact. */
+/** Puts one digest in place of the short intervals of each cell. An interval as long as its cell stays as it is. */
 export function condense<Value>(past: Past<Value>, keyOf: KeyOf<Value>, borders: readonly number[]): void {
   const lastBorder = borders.at(-1)!
   if (past.length < 2 || past.start(1) >= lastBorder) return

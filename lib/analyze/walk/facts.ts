@@ -10,7 +10,7 @@ export const RUNNING = { state: 'Running', state_class: 'running' } as const
 
 const SOFTIRQ_THREAD = /^(?:ksoftirqd|ktimers|ktimersoftd)\/\d+$/
 
-/** It is a class so that all facts have one shape. They are not changed once they are in the history. */
+/** This is a class so that all facts have one shape, which is faster. Facts in the history are never changed. */
 export class SpanFacts {
   state: string
   state_class: StateClass
@@ -24,13 +24,13 @@ export class SpanFacts {
   waker_irq: string | undefined = undefined
   /** The thread whose work ended the wait. */
   waker: ThreadView | undefined = undefined
-  /** Whether that is a thread that ran a softirq. It is followed only as far back as its own last wake. */
+  /** Whether the waker is ksoftirqd or the like. Such a thread is followed only as far back as its own last wake. */
   isSoftirqThread: boolean = false
   /** Where it ran, or the one CPU on which it was queued. */
   cpu: number | undefined = undefined
   /** For a runnable span that was in several queues. */
   queueing: Queueing | undefined = undefined
-  /** Whether the event that should end such a span did end it. If so, it was in this state since the last hole. */
+  /** Whether a wake ended the wait, or a switch-in the runnable span. The thread was then in this state since the last hole. */
   endedAsUsual: boolean = false
 
   constructor(span: Pick<ThreadStateRecord, Copied>) {
@@ -47,7 +47,7 @@ export class SpanFacts {
   }
 }
 
-export class Facts {
+export class FactsMaker {
   readonly #shared = new Map<string, SpanFacts[]>()
 
   of(record: ThreadStateRecord, wake: Wakers | undefined, queueing: Queueing | undefined): SpanFacts {
@@ -58,7 +58,7 @@ export class Facts {
     const facts = new SpanFacts(record)
     facts.cpu = cpu
     facts.queueing = queueing
-    // After a hole, a move that no event shows may have been in the hole.
+    // If the thread moved to another CPU and no event shows it, the move may have been in a hole.
     facts.endedAsUsual = !isRun && record.cpu !== undefined && !queueing?.isInferred
     return facts
   }
@@ -70,20 +70,24 @@ export class Facts {
   }
 }
 
-function waitFacts(record: ThreadStateRecord, waker: ThreadView | undefined, host: ThreadView | undefined): SpanFacts {
+function waitFacts(
+  record: ThreadStateRecord,
+  waker: ThreadView | undefined,
+  softirqThread: ThreadView | undefined,
+): SpanFacts {
   const facts = new SpanFacts(record)
   facts.user_stack = record.user_stack
   facts.waker_user_stack = record.waker_user_stack
   facts.waker_context = record.waker_context
   facts.waker_irq = record.waker_irq
-  // Any other thread is a bystander of the softirq that runs on its stack.
-  facts.isSoftirqThread = !waker && host?.comm !== undefined && SOFTIRQ_THREAD.test(host.comm)
-  facts.waker = facts.isSoftirqThread ? host : waker
+  // A softirq is the own work only of ksoftirqd and the like. Any other thread was just interrupted by it.
+  facts.isSoftirqThread = !waker && softirqThread?.comm !== undefined && SOFTIRQ_THREAD.test(softirqThread.comm)
+  facts.waker = facts.isSoftirqThread ? softirqThread : waker
   facts.endedAsUsual = waker !== undefined || record.waker_context !== undefined
   return facts
 }
 
-/** The wake of a wait that has not ended. Nobody has woken a binder caller yet, but the trace says who is serving it. */
+/** The wake to assume for a wait that has not ended. A binder caller is taken to wait for the thread that serves it. */
 export function pendingWake(view: TraceView, thread: ThreadView): WakeView {
   const call = view.activitiesOf(thread).at(-1)
   const waker = call?.category === 'binder' ? call.server : undefined
@@ -100,8 +104,11 @@ export function pendingWake(view: TraceView, thread: ThreadView): WakeView {
 
 const RECENT_WAITS = 4
 
-/** A thread mostly waits in the same few ways. Returns the like of a wait among its `recent` ones, or adds it to them. */
-export function shared(wait: SpanFacts, recent: SpanFacts[]): SpanFacts {
+/**
+ * A thread mostly waits in the same few ways, so its waits can share their facts. Returns equal facts from `recent`,
+ * or else adds these to it.
+ */
+export function reused(wait: SpanFacts, recent: SpanFacts[]): SpanFacts {
   if (wait.io_id !== undefined || wait.incomplete) return wait
   for (const known of recent) {
     const isAlike =
@@ -133,7 +140,7 @@ export function isWait({ state_class }: Pick<SpanFacts, 'state_class'>): boolean
   return state_class === 'sleeping' || state_class === 'blocked'
 }
 
-/** What a digest adds up as one. It forgets the times, so it cannot keep what holds for only a part of a span. */
+/** Spans with the same key are added up in a digest. A `lost` span has none, since its facts hold for only a part of it. */
 export function digestKey(facts: SpanFacts): unknown {
   if (facts.incomplete === 'lost') return undefined
   if (!isWait(facts))

@@ -1,4 +1,4 @@
-// What each thread and each CPU did lately: the part of the wakeup graph that an open wait may still need.
+// What each thread and each CPU did lately. It reaches back as far as a stall that has not been explained yet may need.
 import { WALK_LIMITS } from '../../model/limits.js'
 import type { HistoryLimits } from '../../model/limits.js'
 import type { ThreadStateRecord, TraceRecord } from '../../model/records.js'
@@ -9,9 +9,9 @@ import { CpuPast } from './cpu-past.js'
 import type { KnownRun } from './cpu-past.js'
 import { cellBorders, condense, Digest } from './digest.js'
 import type { Past } from './digest.js'
-import { amended, digestKey, Facts, isWait, shared } from './facts.js'
-import { pushed, stackOf } from './frames.js'
-import type { Frame, Stack } from './frames.js'
+import { amended, digestKey, FactsMaker, isWait, reused } from './facts.js'
+import { pushed, stackOf } from './slice-stack.js'
+import type { Frame, Stack } from './slice-stack.js'
 import { IntervalStore } from './intervals.js'
 import { Kills } from './kills.js'
 import { Requests } from './requests.js'
@@ -25,17 +25,17 @@ const noKey = (): undefined => undefined
 
 /** Pruning visits all that is kept, so it waits for at least this many new entries. */
 const MIN_GROWTH = 4096
-/** The longest that a digest may be, as a share of its age. The second is for when the first saves too little. */
+/** A digest may be as long as this share of its age. The second share is used if the first frees too little. */
 const CELL_SHARES = [1 / 8, 1 / 2]
 
 export class History {
-  /** Undefined once time has jumped: what is open now belongs to another history. */
+  /** Undefined once time has jumped, because what the tracker then has open belongs to the next history. */
   view: TraceView | undefined
   /** Before this, history that was still needed has been dropped to stay under the caps. */
   evictedUntil: number = -Infinity
   /** The end of the latest stretch with missing events. */
   holeEnd: number = -Infinity
-  readonly facts: Facts = new Facts()
+  readonly facts: FactsMaker = new FactsMaker()
   readonly requests: Requests = new Requests()
   readonly kills: Kills = new Kills()
   /** What the reasons of stalls keep. It is pruned with the rest, under a cap of its own. */
@@ -51,7 +51,7 @@ export class History {
   readonly #threads = new Map<ThreadView, ThreadPast>()
   readonly #cpus = new Map<number, CpuPast>()
   #entries: number = 0
-  /** Those that pruning has removed. */
+  /** The entries that pruning has removed. */
   #pastEntries: number = 0
   #nameBytes: number = 0
   #pruneAtEntries: number
@@ -91,7 +91,7 @@ export class History {
     return this.#budgets[purpose]
   }
 
-  /** A CPU that idled without a break for this share of the time. */
+  /** A CPU that idled without a break for at least this share of the time from `from` to `to`. */
   cpuIdleDuring(from: number, to: number, share: number): number | undefined {
     for (const cpu of this.#cpus.keys()) {
       const run = this.runAt(cpu, (from + to) / 2)
@@ -100,7 +100,7 @@ export class History {
     return undefined
   }
 
-  /** When the thread last left a CPU, if its last span tells. */
+  /** When the thread last left a CPU, judged by its last span. -Infinity if it has none. */
   lastSwitchOut(thread: ThreadView): number {
     const spans = this.#threads.get(thread)?.spans
     if (!spans?.length) return -Infinity
@@ -121,7 +121,7 @@ export class History {
     const { state_class } = record
     const number = state_class === 'running' ? past.prio : state_class === 'runnable' ? record.prio : record.waking_ts
     const facts = this.facts.of(record, wake, queueing)
-    past.spans.add(record.ts, end, number ?? NaN, isWait(record) ? shared(facts, past.recentWaits) : facts)
+    past.spans.add(record.ts, end, number ?? NaN, isWait(record) ? reused(facts, past.recentWaits) : facts)
     this.#entries++
   }
 
@@ -149,7 +149,7 @@ export class History {
   noteEnd({ thread, order }: Activity, end: number): void {
     const past = this.#pastOf(thread)
     const open = this.view!.activitiesOf(thread)
-    // Usually the innermost ends, and no deeper one is waiting to take its place.
+    // Usually the innermost activity ends. The stack is made anew if another did, or if it was cut at its greatest depth.
     const isPop = past.stack?.order === order && open.length < past.stack.depth
     this.#setStack(past, isPop ? past.stack!.outer : stackOf(open), end)
   }
@@ -165,7 +165,7 @@ export class History {
     const { now } = this.view!
     const entriesBefore = this.#entries
     this.sums = new SharedSums(this)
-    // A thread can be chosen at any time, so the history since the last pruning is always kept.
+    // A thread can come to match the filters later, as by a rename. So all since the last pruning is kept for it.
     let needed = this.#lastPruned
     let threadCount = 0
     for (const thread of this.view!.threads()) {
@@ -188,7 +188,7 @@ export class History {
       this.evictedUntil = Math.max(this.evictedUntil, this.#endOfOldest(1 / 4))
       this.#dropUpTo(this.evictedUntil)
     }
-    // The names of slices that are still open are the tracker's to bound.
+    // The names of open slices cannot be dropped. The tracker bounds them, and they must not cause one pruning after another.
     this.#nameBytes = Math.min(this.#nameBytes, 0.75 * nameBytes)
     this.#pastEntries += entriesBefore - this.#entries
     this.#pruneAtEntries = Math.min(entries, this.#entries + Math.max(MIN_GROWTH, threadCount, this.#entries))
@@ -257,7 +257,7 @@ export class History {
     for (const thread of this.#threads.keys()) if (!needed.has(thread)) this.#threads.delete(thread)
   }
 
-  /** The time by which this share of the entries had ended, from a sample of them. */
+  /** The time by which this share of all entries had ended. It is estimated from a sample. */
   #endOfOldest(share: number): number {
     const step = Math.ceil(this.#entries / 4096)
     const ends: number[] = []
@@ -273,7 +273,7 @@ export class History {
 
   #measure(): void {
     this.#entries = 0
-    // Counting names is slow, so until they near their cap, the count of all that were added will do.
+    // Counting the bytes of names is slow. Far below their cap, the sum of all that were ever added is close enough.
     const countsNames = this.#nameBytes > this.#limits.nameBytes / 2
     if (countsNames) this.#nameBytes = 0
     for (const { condensed, runs, firstRun } of this.#cpus.values())
@@ -289,7 +289,7 @@ export class History {
   }
 }
 
-/** What it costs to keep a thread that is dead or has long been quiet, in entries. Such threads can pile up. */
+/** A thread that is dead or has long been quiet counts as this many entries, for the memory that its own objects take. */
 const ENTRIES_PER_THREAD = 12
 
 function entriesIn<Value>(past: Past<Value>, condensedUntil: number): number {

@@ -2,6 +2,7 @@
 import { elapsed } from '../../model/time.js'
 import { Timeline } from './timeline.js'
 
+/** What a set of intervals needs from its store. */
 interface Owner {
   /** The end of the latest stretch with missing events. */
   holeEnd(): number
@@ -39,7 +40,7 @@ export class Intervals {
     this.#owner.noteAdded()
   }
 
-  /** The start of the interval that has not ended, or Infinity. One from before a hole may have ended in it. */
+  /** The start of the open interval, or Infinity. One that began before a hole does not count: it may have ended there. */
   get openSince(): number {
     return this.#openedAt < this.#owner.holeEnd() ? Infinity : this.#openedAt
   }
@@ -100,7 +101,7 @@ export class Intervals {
     return index === 0 ? this.#droppedSum : this.#past.number(index - 1)
   }
 
-  /** Of intervals that have been joined, only the time that must lie between `from` and `to` counts. */
+  /** The interval's time between `from` and `to`. For a joined pair, it is only the time that must lie there, wherever the gap was. */
   #partOf(index: number, from: number, to: number): number {
     const [start, end] = [this.#past.start(index), this.#past.end(index)]
     if (start >= to) return 0
@@ -127,7 +128,7 @@ export class IntervalTable<Key> extends Map<Key, Intervals> {
   }
 }
 
-/** What a key costs, in intervals. */
+/** A key counts as this many intervals, for the memory that it takes. */
 const INTERVALS_PER_KEY = 16
 const MIN_GROWTH = 8192
 

@@ -15,7 +15,7 @@ const TARGETS_KEPT = 4096
 const KILLS_OF_A_TARGET = 8
 
 interface Kill {
-  /** The time in which its wakes lie. */
+  /** The signal's wakes lie between these two times. */
   readonly from: number
   readonly to: number
   readonly sender: ThreadView
@@ -36,7 +36,7 @@ export class Kills {
     this.#byTarget.set(target, [...earlier, { from: wakeTs - USUAL_DELAY, to: ts + USUAL_DELAY, sender, signal }])
   }
 
-  /** The name of the signal with which `waker` woke the thread at `wakingTs`, if it did. One to a process wakes all its threads. */
+  /** The name of the signal with which `waker` woke the thread at `wakingTs`, if it did. A signal to a process wakes all its threads. */
   signalOf({ tid, pid = tid }: ThreadView, waker: ThreadView | undefined, wakingTs: number): string | undefined {
     if (this.#byTarget.size === 0) return undefined
     const isIt = ({ from, to, sender }: Kill): boolean => sender === waker && from <= wakingTs && wakingTs <= to

@@ -28,7 +28,7 @@ export class QueueTime {
     this.#allowsTotals = allowsTotals
   }
 
-  /** The link's thread is runnable. */
+  /** Charges time in which the link's thread was runnable. */
   charge(link: Link, { cpu, queueing }: SpanFacts, from: number, to: number): void {
     if (cpu !== undefined) return this.stay(link, cpu, from, to)
     let at = from
@@ -43,7 +43,7 @@ export class QueueTime {
     this.#maker.charge(link, at, to, 'unknown')
   }
 
-  /** The link's thread is in the queue of one CPU. */
+  /** Charges time in which the link's thread was in the queue of one CPU. */
   stay(link: Link, cpu: number, from: number, to: number): void {
     const past = this.#history.cpu(cpu)
     const exactFrom = past ? Math.min(Math.max(from, past.neededFrom), to) : to

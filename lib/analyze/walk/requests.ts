@@ -9,7 +9,7 @@ const SIZES = [
 ] as const
 
 export class Requests {
-  /** Ids count up, so each takes the place of an old one. */
+  /** A ring: ids count up, so each new request overwrites the oldest. */
   readonly #byId: (RecordOfType<'io'> | undefined)[] = []
 
   add(request: RecordOfType<'io'>): void {

@@ -7,8 +7,8 @@ import { FEW } from './budget.js'
 import type { Budget } from './budget.js'
 import { Digest } from './digest.js'
 import type { SpanFacts } from './facts.js'
-import { sharedFrames } from './frames.js'
-import type { Stack } from './frames.js'
+import { sharedFrames } from './slice-stack.js'
+import type { Stack } from './slice-stack.js'
 import type { History } from './history.js'
 import type { StackTimes } from './stack-times.js'
 
@@ -25,18 +25,18 @@ const NO_EXTENT: Extent = { start: NaN, end: NaN }
 /** One thread in a chain of waits, in one span. */
 export interface Link {
   readonly thread: ThreadView
-  /** Undefined where the root's own state is unknown. */
+  /** Undefined where the thread's state is unknown. */
   readonly facts: SpanFacts | undefined
-  /** While it runs or is runnable. NaN if unknown. */
+  /** Its priority, while it runs or is runnable. NaN if unknown. */
   readonly prio: number
   /** Its stack at the start, which is its stack throughout unless it runs. */
   readonly stack: Stack
-  /** The whole span, of which the walk may use only a part. They are NaN for a thread in the way, and for totals. */
+  /** The whole span, of which the walk may use only a part. Both are NaN for a total, and for a thread that only had the CPU. */
   readonly since: number
   readonly until: number
   readonly depth: number
   readonly waiter: Link | undefined
-  /** The first link of the chain, unless this is it. */
+  /** The first link of the chain. Undefined for that link itself. */
   readonly root: Link | undefined
   /** In a chain that is deeper than `via` can list, the link at the last depth that it lists. */
   readonly lastListed: Link | undefined
@@ -165,7 +165,7 @@ export function pieceOf(segment: Segment, start: number, end: number, dur: numbe
   return { start, end, dur, link, stack, stackTimes, cause, cpu, incomplete, isUnwalked }
 }
 
-/** The link, or the one above it at which `via` ends. */
+/** The link itself or, if it is too deep for `via` to list, the last link above it that is listed. */
 export function listed(link: Link): Link {
   return link.lastListed ?? link
 }

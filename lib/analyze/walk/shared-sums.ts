@@ -3,7 +3,7 @@ import { FEW } from './budget.js'
 import { Convoys } from './convoys.js'
 import { DigestMaker, SMALLEST_SHARE } from './digest.js'
 import type { Digest, KeyOf, ReadonlyPast } from './digest.js'
-import { Groups } from './groups.js'
+import { GroupedSums } from './grouped-sums.js'
 import type { History } from './history.js'
 import type { Link } from './segments.js'
 import { StackTimes } from './stack-times.js'
@@ -44,9 +44,9 @@ export class SharedSums {
     return digest && digest.next - first >= FEW ? digest : undefined
   }
 
-  #groupsOf<Value>(past: ReadonlyPast<Value>, keyOf: KeyOf<Value>): Groups<Digest<Value>> {
+  #groupsOf<Value>(past: ReadonlyPast<Value>, keyOf: KeyOf<Value>): GroupedSums<Digest<Value>> {
     if (!this.#digests.has(past)) {
-      const groups = new Groups<Digest<Value>>(past, (singles, sums, length) => {
+      const groups = new GroupedSums<Digest<Value>>(past, (singles, sums, length) => {
         const maker = new DigestMaker(keyOf)
         for (const index of singles) maker.addInterval(past, index, -Infinity, Infinity)
         for (const digest of sums) maker.addDigest(digest)
@@ -54,6 +54,6 @@ export class SharedSums {
       })
       this.#digests.set(past, groups)
     }
-    return this.#digests.get(past) as Groups<Digest<Value>>
+    return this.#digests.get(past) as GroupedSums<Digest<Value>>
   }
 }

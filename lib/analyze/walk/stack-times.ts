@@ -1,8 +1,8 @@
 // How long a thread was in each stack, over a stretch in which its stack changed many times.
 import { elapsed } from '../../model/time.js'
 import { Digest } from './digest.js'
-import type { Frame, Stack } from './frames.js'
-import { Groups } from './groups.js'
+import type { Frame, Stack } from './slice-stack.js'
+import { GroupedSums } from './grouped-sums.js'
 import type { ThreadPast } from './thread-past.js'
 
 export interface StackTime {
@@ -15,11 +15,11 @@ const SMALLEST_SHARE = 1 / 128
 
 export class StackTimes {
   readonly #past: ThreadPast
-  readonly #groups: Groups<StackTime[]>
+  readonly #groups: GroupedSums<StackTime[]>
 
   constructor(past: ThreadPast) {
     this.#past = past
-    this.#groups = new Groups(past.stacks, (singles, sums, length) =>
+    this.#groups = new GroupedSums(past.stacks, (singles, sums, length) =>
       joinedByNames([singles.map(index => this.#timeOf(index, -Infinity, Infinity)), ...sums], length),
     )
   }

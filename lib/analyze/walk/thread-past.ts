@@ -1,7 +1,7 @@
 // What one thread did lately: its spans, and the slices that it was in.
 import type { Digest, Past } from './digest.js'
 import type { SpanFacts } from './facts.js'
-import type { Frame, Stack } from './frames.js'
+import type { Frame, Stack } from './slice-stack.js'
 import { Timeline } from './timeline.js'
 
 export class ThreadPast {

@@ -1,13 +1,15 @@
 const NO_NUMBERS = new Float64Array(0)
-const MIN_CAPACITY = 4
+
+/** A new typed array is slow to get, so a short timeline grows faster. Most threads never get past the first size. */
+const grown = (length: number): number => (length === 0 ? 2 : length < 64 ? 4 * length + 4 : 2 * length)
 
 export type ReadonlyTimeline<Value> = Readonly<
   Pick<Timeline<Value>, 'length' | 'dropped' | 'start' | 'end' | 'number' | 'value' | 'firstAfter'>
 >
 
 /**
- * Intervals that do not overlap, in order of time, each with a value and a number of the caller's choice. They are kept in columns
- * that are used again and again. Objects would outlive the young generation, and the collector would copy every one.
+ * Intervals that do not overlap, in order of time, each with a value and a number of the caller's choice. They are kept in
+ * arrays, and not as objects, because the garbage collector would have to copy every object that lives this long.
  */
 export class Timeline<Value> {
   length: number = 0
@@ -18,7 +20,7 @@ export class Timeline<Value> {
 
   add(start: number, end: number, number: number, value: Value): void {
     const index = this.length++
-    if (3 * index === this.#numbers.length) this.#resize(2 * index + MIN_CAPACITY, index)
+    if (3 * index === this.#numbers.length) this.#resize(grown(index), index)
     this.#numbers[3 * index] = start
     this.#numbers[3 * index + 1] = end
     this.#numbers[3 * index + 2] = number
@@ -63,7 +65,7 @@ export class Timeline<Value> {
     return index < this.length && this.start(index) <= ts ? this.value(index) : undefined
   }
 
-  /** Puts a few intervals in place of at least as many at the start. */
+  /** Replaces the first `count` intervals with those of `fewer`, which must not be more. */
   replaceFirst(count: number, fewer: Timeline<Value>): void {
     this.dropFirst(count - fewer.length)
     this.#numbers.set(fewer.#numbers.subarray(0, 3 * fewer.length))
@@ -82,14 +84,14 @@ export class Timeline<Value> {
 
   /** Gives back the room of a timeline that was once much longer. */
   trim(): void {
-    if (this.#numbers.length <= 3 * (3 * this.length + MIN_CAPACITY)) return
-    this.#resize(this.length + MIN_CAPACITY, this.length)
+    if (this.#numbers.length <= 3 * 2 * grown(this.length)) return
+    this.#resize(grown(this.length), this.length)
     this.#values = this.#values.slice(0, this.length)
   }
 
   #resize(capacity: number, used: number): void {
     const numbers = new Float64Array(3 * capacity)
-    numbers.set(this.#numbers.subarray(0, 3 * used))
+    numbers.set(3 * used === this.#numbers.length ? this.#numbers : this.#numbers.subarray(0, 3 * used))
     this.#numbers = numbers
   }
 }

@@ -1,4 +1,4 @@
-// Shares a stretch of a root thread's time out among the threads that it depended on.
+// Divides a stretch of a root thread's time among the threads that it depended on.
 //
 // 1. Go through the thread's spans in the stretch.
 // 2. A wait that a task ended is, up to the waking, that task's time: go to 1 with it, a level deeper.
@@ -26,7 +26,7 @@ import type { Link, Segment } from './segments.js'
 export interface WalkOptions {
   readonly self?: boolean
   readonly followCpu?: boolean
-  /** The caller only adds segments up, so totals will do. They reach into old history, and bound the work in a crowd. */
+  /** For a caller that only adds segments up. It may get totals, which are all that is left of old history and of a crowd. */
   readonly allowsTotals?: boolean
   /** Bounds the work, and may then give totals too. Without one, the walk takes every step. */
   readonly budget?: Budget
@@ -63,6 +63,16 @@ export function walk(
   return new Walk(history, options).batches(root, from, to)
 }
 
+export function wholeWalk(
+  history: History,
+  root: ThreadView,
+  from: number,
+  to: number,
+  options: WalkOptions,
+): Segment[] {
+  return new Walk(history, options).all(root, from, to)
+}
+
 /** All the segments of a stall, with the CPU followed. A report allows totals, and a path does not. */
 export function boundedWalk(
   history: History,
@@ -73,7 +83,7 @@ export function boundedWalk(
   splitDepth: number = 0,
 ): Segment[] {
   const budget = history.budgetFor(allowsTotals ? 'report' : 'path')
-  return new Walk(history, { followCpu: true, allowsTotals, budget, splitDepth }).all(root, from, to)
+  return wholeWalk(history, root, from, to, { followCpu: true, allowsTotals, budget, splitDepth })
 }
 
 class Walk {
@@ -185,11 +195,11 @@ class Walk {
     const wokenAt = Math.min(Math.max(from, wakingTs), to)
     const isFollowed = waker && !this.#options.self && !this.#chain.has(waker)
     let followFrom = isFollowed && !this.#history.kills.signalOf(link.thread, waker, wakingTs) ? from : wokenAt
-    // The softirq thread's work counts back from the waking itself, which may lie past `to`.
+    // A softirq thread is followed only through the stretch of work that ends at the waking, which may lie after `to`.
     if (isSoftirqThread) followFrom = Math.min(this.#awakeSince(waker!, followFrom, wakingTs), wokenAt)
     this.#maker.charge(link, from, followFrom, 'waiting')
     if (followFrom < wokenAt) yield this.#follow(link, waker!, followFrom, wokenAt)
-    // Without wakeup events, an open wait goes on after its waking, though the thread is by then in some CPU's queue.
+    // In a trace without wakeup events, an open wait seems to go on after its waking. The thread is really in some queue.
     this.#maker.charge(link, wokenAt, to, this.#history.view?.hasSeen('sched_wakeup') === false ? 'unknown' : 'waking')
   }
 
@@ -198,7 +208,7 @@ class Walk {
     if (this.#budget.isOverdrawn) return void this.#maker.addUnwalked(link, from, to)
     this.#budget.spend(1)
     const { thread, since, depth } = link
-    // A record lists no waiter that deep, so it names no wait that did not happen.
+    // A skip links two threads that never waited for each other. So it is made only below the waiters that `via` lists.
     const maySkip = depth > MAX_VIA && this.#budget.isSpent
     const skip = maySkip && this.#history.sums.convoys.skip(thread, since, from, to, (to - from) / CROWD)
     return skip ? this.#skipTo(skip.wait, skip.ranDur, link, from, to) : this.#visit(waker, from, to, link)
@@ -318,7 +328,7 @@ class Walk {
     return dur - left
   }
 
-  /** The thread's state is not known. */
+  /** Charges time in which the thread's state is not known. */
   #chargeGap(thread: ThreadView, from: number, to: number, waiter: Link | undefined): void {
     if (from >= to) return
     let missing: Incomplete | undefined

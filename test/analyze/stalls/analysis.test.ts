@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import t from 'tap'
-import { Counters } from '../../../lib/analyze/stalls/counters.js'
+import { CpuSpeeds } from '../../../lib/analyze/stalls/cpu-speeds.js'
 import { criticalPath, explain } from '../../../lib/index.js'
 import { drain, eventsOf, line, mark, pick, receive, sample, SEEDED, send, sw, waking, wakeup } from '../../helpers.js'
 import { simulation } from '../../simulator.js'
@@ -263,9 +263,9 @@ await t.test('the library gives plain records, and its choice of threads', async
 
 await t.test('no frequency is kept for a CPU that cannot exist', async t => {
   const keeps = cpu => {
-    const counters = new Counters()
-    counters.add({ type: 'counter', ts: 1, category: 'cpu', name: 'cpu_frequency', value: 1000, cpu })
-    return counters.usualFrequency([{ cpu, start: 1, end: 2, dur: 1 }]) === 1000
+    const cpuSpeeds = new CpuSpeeds()
+    cpuSpeeds.add({ type: 'counter', ts: 1, category: 'cpu', name: 'cpu_frequency', value: 1000, cpu })
+    return cpuSpeeds.usualFrequency([{ cpu, start: 1, end: 2, dur: 1 }]) === 1000
   }
   t.strictSame([keeps(8191), keeps(8192)], [true, false])
 })

@@ -19,7 +19,7 @@ interface Group<Sum> {
   readonly longest: number
 }
 
-export class Groups<Sum> {
+export class GroupedSums<Sum> {
   readonly #timeline: ReadonlyTimeline<unknown>
   readonly #addUp: AddUp<Sum>
   /** By the position of the group's middle, which no group of another size has. */

@@ -1,4 +1,4 @@
-// The counters that bear on a stall: the speed of each CPU.
+// The frequency of each CPU over time, for saying how fast a thread ran.
 import { MAX_CPUS } from '../../model/limits.js'
 import type { CounterRecord } from '../../model/records.js'
 import { Timeline } from '../walk/timeline.js'
@@ -13,7 +13,7 @@ interface Frequencies {
   since: number
 }
 
-export class Counters {
+export class CpuSpeeds {
   readonly #frequencies = new Map<number, Frequencies>()
 
   add(record: CounterRecord): void {

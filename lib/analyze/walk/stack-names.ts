@@ -1,7 +1,7 @@
 import type { ThreadView } from '../../track/view.js'
 import type { SpanFacts } from './facts.js'
-import { framesOf } from './frames.js'
-import type { Stack } from './frames.js'
+import { framesOf } from './slice-stack.js'
+import type { Stack } from './slice-stack.js'
 
 export type StateFacts = Pick<SpanFacts, 'state'> & Partial<Pick<SpanFacts, 'blocked_function' | 'kernel_stack'>>
 
