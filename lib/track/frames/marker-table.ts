@@ -18,7 +18,8 @@ export class MarkerTable<Handler> {
   find(name: string): Handler | undefined {
     const first = name === '' ? ASCII : name.charCodeAt(0)
     if (first >= ASCII) return undefined
-    for (const { prefix, handler } of this.#byFirstCharacter[first]!) if (name.startsWith(prefix)) return handler
+    const entries = this.#byFirstCharacter[first]!
+    for (let at = 0; at < entries.length; at++) if (name.startsWith(entries[at]!.prefix)) return entries[at]!.handler
     return undefined
   }
 }
