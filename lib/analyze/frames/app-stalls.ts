@@ -62,6 +62,10 @@ export class AppStalls {
     this.#holds = settings.holds ? new Holds(sink.view, settings.minDur ?? DEFAULT_HOLD) : undefined
   }
 
+  get hasUiThreads(): boolean {
+    return this.#holds?.hasThreads === true
+  }
+
   /** From when the history must be kept for each thread. A trace without markers has no frames to keep it for. */
   neededFrom(): (thread: ThreadView) => number {
     const { now, holeEnd } = this.#sink.view

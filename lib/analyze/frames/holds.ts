@@ -25,6 +25,8 @@ interface Loop {
 const ACTIVITY_SLICES: ReadonlySet<string> = new Set(['bindApplication', 'activityStart', 'activityResume'])
 
 export class Holds {
+  /** Whether the trace has shown a UI thread. */
+  hasThreads: boolean = false
   readonly #view: TraceView
   readonly #minDur: number
   readonly #loops = new WeakMap<ThreadView, Loop>()
@@ -73,6 +75,7 @@ export class Holds {
   }
 
   #loopOf(thread: ThreadView): Loop {
+    this.hasThreads = true
     if (!this.#loops.has(thread))
       this.#loops.set(thread, { requests: undefined, lastCallback: -1, callbackBefore: -1, heldUntil: -Infinity })
     return this.#loops.get(thread)!

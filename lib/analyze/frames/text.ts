@@ -60,9 +60,11 @@ export function delayLines(report: StallReport, delays: readonly StallDelay[], t
   return shown.map(delay => {
     const { phrases, lock, reasons } = delay.words!
     const behind = reasonsBehind(report, delay)
+    const namesFirstHop = delay.record.delay !== 'sleep' && delay.record.delay !== 'blocked'
     const lines = [
       ...(behind[0]?.hops ?? [])
-        .slice(1, 1 + HOPS_SHOWN)
+        .slice(namesFirstHop ? 1 : 0)
+        .slice(0, HOPS_SHOWN)
         .map(hop => hopLine({ ...report, who: delay.who! }, hop, behind[0]!)),
       ...(lock ? lockLines(lock) : []),
       ...behind.map(({ record, words }) => [
@@ -143,11 +145,13 @@ export const NO_FRAMES =
 const NO_REQUESTS =
   'The trace does not show when frames were asked for, so time lost before a callback is not seen. ' +
   'Add --holds to find long work between frames.'
+const NO_UI_THREADS =
+  "The trace shows no thread that ran a frame or an activity, so it cannot show a hold. Record atrace's view and am categories."
 export const NO_STARTUPS =
   "The trace shows no start-up. To see one, record atrace's am and wm categories while an app is launched."
 
 /** What the totals say of each app's frames, and of what the trace cannot show. */
-export function appSentences({ apps, kinds, startups, record }: TotalsReport): string[] {
+export function appSentences({ apps, kinds, startups, hasUiThreads, record }: TotalsReport): string[] {
   const troubled = apps.findLastIndex(app => app.late + app.compositor_late > 0) + 1
   const shown = Math.min(APPS_SHOWN, Math.max(FEWEST_APPS_SHOWN, troubled))
   const sentences = apps
@@ -166,14 +170,18 @@ export function appSentences({ apps, kinds, startups, record }: TotalsReport): s
   if (apps.some(app => app.hidesEarlyTime && app.late === 0) && !apps[0]!.late && !kinds.includes('hold'))
     sentences.push(NO_REQUESTS)
   if (kinds.includes('startup') && startups === 0) sentences.push(NO_STARTUPS)
+  if (kinds.includes('hold') && !hasUiThreads) sentences.push(NO_UI_THREADS)
   return sentences
 }
 
 /** Whether the trace has none of what was looked for, so that "No stalls" would mislead. */
-export function showsNothing({ states, kinds, apps, startups }: TotalsReport): boolean {
-  const isAbsent = (kind: string): boolean =>
-    kind === 'frame' ? apps.length === 0 : kind === 'startup' && startups === 0
-  return states.length === 0 && kinds.every(isAbsent)
+export function showsNothing({ states, kinds, apps, startups, hasUiThreads }: TotalsReport): boolean {
+  const absent: Partial<Record<string, boolean>> = {
+    frame: apps.length === 0,
+    startup: startups === 0,
+    hold: !hasUiThreads,
+  }
+  return states.length === 0 && kinds.every(kind => absent[kind])
 }
 
 export function capitalised(sentence: string): string {

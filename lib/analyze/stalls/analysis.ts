@@ -374,6 +374,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
       minDur: this.#options.minDur,
       apps: this.#apps.report(),
       startups: this.#appStalls?.startups ?? 0,
+      hasUiThreads: this.#appStalls?.hasUiThreads === true,
       longest: this.#longest,
       timeUnit: this.view.timeUnit,
     }

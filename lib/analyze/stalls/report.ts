@@ -130,6 +130,8 @@ export interface TotalsReport {
   readonly apps: readonly AppFrames[]
   /** How many the trace has, chosen or not. */
   readonly startups: number
+  /** Whether holds were looked for, and there was a thread that could have had one. */
+  readonly hasUiThreads: boolean
   /** If there was no stall, what came nearest to one. */
   readonly longest: StallReport | undefined
   readonly timeUnit: TimeUnit | undefined

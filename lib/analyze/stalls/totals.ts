@@ -121,12 +121,14 @@ export class Totals {
           : { utid, tid: tid!, upid, pid, comm, processName: undefined, parentPid: undefined }
       this.#causes.add(entryOf(cause, who, dur))
     }
-    for (const {
-      record: { reason, resource, dur, doubtful },
-      who,
-      words,
-    } of reasons)
-      this.#reasons.add(entryOf(reason, who, dur, resource, doubtful ? dur : 0, words?.advice))
+    // What is unknown of several threads is one row, in which the stall counts once.
+    const firstUnknown = reasons.find(({ record }) => record.reason === 'unknown')?.record
+    for (const { record: own, who, words } of reasons) {
+      const { reason, resource, dur, doubtful } = own
+      const entry = entryOf(reason, who, dur, resource, doubtful ? dur : 0, words?.advice)
+      if (reason === 'unknown' && own !== firstUnknown) entry.stalls = 0
+      this.#reasons.add(entry)
+    }
     for (const event of eventsThatWouldHelp(report)) this.#wouldHelp.add(event)
   }
 

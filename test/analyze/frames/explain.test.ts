@@ -27,6 +27,7 @@ await t.test('the main thread was busy before the frame', async t => {
   const phone = started().request(60).slice(MAIN, 'onLoaded', 61, 99).frame(100)
   const bare = await firstDelays(t, phone)
   t.strictSame(bare.delays, ['before unknown onLoaded 35'])
+  t.match((await explained(phone.lines, { frames: true })).totals.reasons, [{ reason: 'unknown', stalls: 1 }])
   t.match(bare.text, 'before the frame, the main thread was in onLoaded', 'the markers alone name the slice')
   t.strictSame((await firstDelays(t, phone.run(MAIN, 59, 103))).delays, ['before work onLoaded 35'])
 })
@@ -124,6 +125,7 @@ await t.test('a smooth run has no stall, and a trace without frames says so', as
   t.match(smooth.text(), /^No stalls. Looked for late frames.\n0 of 3 frames were late in com.demo \(63 Hz/)
   t.match(smooth.text(), 'time lost before a callback is not seen')
   t.notMatch((await explained(started().request(60).frame(64.1).lines, { frames: true })).text(), 'is not seen')
+  t.match((await explained(sample('chain.txt'), { holds: true })).text(), /^The trace shows no thread that ran a frame/)
   t.match(smooth.totals, { frames: 3, slow_frames: 0 })
   t.match(
     (await explained(sample('chain.txt'), { frames: true })).text(),
