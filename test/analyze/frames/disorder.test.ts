@@ -6,15 +6,24 @@ import { explained } from '../stalls/fixtures.js'
 
 const THREADS = [MAIN, RENDER, GPU, SYSTEM, thread(442, 400, '1.raster', 5)]
 const MARKERS = [
-  ...['Choreographer#doFrame', 'Choreographer#doFrame 1', 'Choreographer#doFrame - resynced to 2 in 1ms', 'draw'],
-  ...['Choreographer#scheduleVsyncLocked', 'Choreographer#onVsync 1', 'DrawFrame', 'DrawFrames 2', 'dequeueBuffer'],
-  ...['queueBuffer', 'Trace GPU completion fence 1', 'waiting for GPU completion 1', 'monitor contention with owner'],
-  ...[
-    'H:ReceiveVsync now:5 expectedEnd: 1',
-    'H:VSync now:9, period:8000000',
-    'H:MarshRSTransactionData',
-    'activityResume',
-  ],
+  'Choreographer#doFrame',
+  'Choreographer#doFrame 1',
+  'Choreographer#doFrame - resynced to 2 in 1ms',
+  'draw',
+  'Choreographer#scheduleVsyncLocked',
+  'Choreographer#onVsync 1',
+  'DrawFrame',
+  'DrawFrames 2',
+  'dequeueBuffer',
+  'queueBuffer',
+  'Trace GPU completion fence 1',
+  'waiting for GPU completion 1',
+  'monitor contention with owner',
+
+  'H:ReceiveVsync now:5 expectedEnd: 1',
+  'H:VSync now:9, period:8000000',
+  'H:MarshRSTransactionData',
+  'activityResume',
 ]
 const on = fc.constantFrom(...THREADS)
 const step = fc.oneof(
