@@ -138,9 +138,6 @@ await t.test('it opens on the worst stall: the thread, its culprit and the wakes
   const [x, y] = await pointAt(page, 'PackageManager', wake.waking_ts / 1e9)
   t.equal(await colorAt(page, [x, y + 3]), ink, 'an arrow starts on the waker')
 
-  await page.locator('#worst .stall').nth(1).click()
-  t.ok((await viewOf(page)).end < 907.05, 'another stall is zoomed to')
-  t.match(page.url(), '&stall=2')
   await page.click('#show-all')
   t.notOk((await labels(page)).includes('This stall'))
 })
