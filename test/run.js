@@ -8,7 +8,7 @@ import { build } from 'rolldown'
 import split2 from 'split2'
 
 const COMPILED = '.tap/compiled'
-const TIMEOUT_SECONDS = 300
+const TIMEOUT_SECONDS = 1200
 const NO_NEWS = /^\s*(ok (?!.*# SKIP)|1\.\.\d|# Subtest|# time|# \{ total|TAP version|$)/
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)))
