@@ -104,7 +104,7 @@ await t.test('a mistyped command gets a hint, unless it is a file', async t => {
 })
 
 await t.test("another command's flag is named as that", async t => {
-  t.match(cli(['--json', ANDROID]).stderr, /--json is for explain, summary\./)
+  t.match(cli(['--json', ANDROID]).stderr, /--json is for diagnose, explain, summary\./)
   t.match(cli(['events', '--events', 'sched_switch', ANDROID]).stderr, /use --event\./)
 })
 

@@ -100,8 +100,9 @@ await t.test('a baseline is a trace or saved --json, and a damaged one is refuse
     'empty.json': /no events/,
     'none.json': /no such file/,
   }
-  for (const [name, stderr] of Object.entries(refusals))
-    t.match(against(name), { status: 1, stdout: /^$/, stderr }, name)
+  for (const [name, message] of Object.entries(refusals))
+    t.match((await diagnosed(service(), { baseline: `${folder}/${name}` })).error, { message }, name)
+  t.match(against('cut.json'), { status: 1, stdout: /^$/ })
   t.equal(run(service(), '--baseline', `${folder}/old.json`, '-o', `${folder}/old.json`).status, 2)
   t.equal(
     cli(['diagnose', `${folder}/old.json`]).stdout.split('ftrace')[0],
@@ -164,6 +165,6 @@ await t.test('limits set the exit status', async t => {
   t.match(flat(failed.stdout), 'Limit startup=+10% EXCEEDED. The cold start of com.demo was 450ms; before, 400ms.')
   t.match(gate(scroll(20), 'late-frames=+10%'), { status: 1, stderr: /cannot be measured. The baseline does not show/ })
   for (const limit of ['startup=+10%', 'speed=5ms', 'stall=5', 'stall=5%', 'late-frames=5', 'stall'])
-    t.equal(run(service(), '--limit', limit).status, 2, limit)
-  t.throws(() => diagnose({ limit: 'startup=+10%' }), { code: 'BAD_OPTION' })
+    t.throws(() => diagnose({ limit }), { code: 'BAD_OPTION' }, limit)
+  t.equal(run(service(), '--limit', 'startup=+10%').status, 2)
 })

@@ -1,4 +1,5 @@
 // Made-up machines and phones for diagnose. Times are milliseconds after 10 s.
+import { printed } from '../../../lib/analyze/findings/printed.js'
 import { diagnose } from '../../../lib/index.js'
 import { bytesOf, cli, drain, eventsOf } from '../../helpers.js'
 import { MAIN, Phone, RENDER, SYSTEM, thread } from '../../phone.js'
@@ -77,6 +78,7 @@ export async function diagnosed(trace, options = {}) {
     error,
     findings,
     diagnosis,
+    text: top => printed({ findings, diagnosis, stats: records.at(-1) }, 'text', { width: 80, files: [], top }),
     gaps: diagnosis?.gaps.map(({ code }) => code),
     briefs: findings.map(
       ({ category, comm, culprit_comm = '-', stalls, routine }) =>

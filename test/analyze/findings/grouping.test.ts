@@ -41,7 +41,7 @@ await t.test('what a person sees comes first, and then who lost time', async t =
     .woken(task(53, 'sync', 6), task(54, 'index', 6), 100, 160)
     .woken(task(55, 'audio', 6, 50), task(56, 'mixer', 6, 40), 500, 70)
     .woken(task(57, 'backup', 6, 139), task(54, 'index', 6), 800, 900)
-  const { briefs, findings, diagnosis } = await diagnosed(phone)
+  const { briefs, findings, diagnosis, text } = await diagnosed(phone)
   t.strictSame(briefs, [
     'frames com.demo binder:60_1 4',
     'cpu_wait audio mixer 1',
@@ -50,10 +50,7 @@ await t.test('what a person sees comes first, and then who lost time', async t =
   ])
   t.match(findings[0], { reason: 'work', delay: 'binder', place: 'bindView', process: 'com.demo' })
   t.match(diagnosis, { verdict: 'problems', apps: [{ process: 'com.demo', frames: 40, late: 4 }] })
-  t.match(
-    flat(run(phone).stdout),
-    /^4 of 40 frames were late in com.demo .* 1\. 4 late frames .*binder call.*in bindView/,
-  )
+  t.match(flat(text()), /^4 of 40 frames were late in com.demo .* 1\. 4 late frames .*binder call.*in bindView/)
 })
 
 await t.test('threads that take turns rank behind a woken one that lost less time', async t => {
@@ -83,10 +80,10 @@ await t.test('time is told once', async t => {
 await t.test('kernel threads get one line, and only those that nobody waited for', async t => {
   const worker = task(70, 'kworker/1:2', 1)
   const machine = new Machine().blocked(worker, 100, 80).blocked(API, 99, 81.1, worker).blocked(worker, 500, 300)
-  const { briefs, diagnosis } = await diagnosed(machine)
+  const { briefs, diagnosis, text } = await diagnosed(machine)
   t.strictSame(briefs, ['blocked api kworker/1:2 1'])
   t.strictSame(diagnosis.kernel_waits, { stalls: 1, dur: 300 * MS, max: 300 * MS, comm: 'kworker/1:2' })
-  t.equal(linesOf(run(machine).stdout).at(-1), 'Left out: 1 wait of kernel threads, up to 300ms (kworker/1:2).')
+  t.equal(linesOf(text()).at(-1), 'Left out: 1 wait of kernel threads, up to 300ms (kworker/1:2).')
   t.strictSame((await diagnosed(machine, { comm: 'kworker' })).briefs, ['blocked kworker/1:2 - 2'], 'unless chosen')
   const starved = new Machine().woken(worker, task(71, 'spin', 1, 50), 100, 1500)
   t.strictSame((await diagnosed(starved)).briefs, ['cpu_wait kworker/1:2 spin 1'], 'or starved')
@@ -119,9 +116,9 @@ await t.test('a trace that could not show a problem is never healthy', async t =
     missing_cpus: new Machine().wake(task(5, 'far', 3), 10, task(9, 'clock', 7)),
   }
   for (const [code, trace] of Object.entries(traces)) {
-    const { diagnosis, gaps } = await diagnosed(trace)
+    const { diagnosis, gaps, text } = await diagnosed(trace)
     t.strictSame([diagnosis.verdict, gaps], ['inconclusive', [code]], code)
-    t.match(flat(run(trace).stdout), `This trace cannot show that all is well. ${diagnosis.gaps[0].headline}`)
+    t.match(flat(text()), `This trace cannot show that all is well. ${diagnosis.gaps[0].headline}`)
   }
   t.strictSame((await diagnosed(new Machine(), { comm: 'nobody' })).gaps, ['no_match'])
   t.strictSame((await diagnosed(new Machine(), { time: [0, 5] })).gaps, ['too_short'])
@@ -139,14 +136,14 @@ await t.test('many findings fit one screen, and their number is capped', async t
   const count = FINDING_LIMITS.groups + 100
   const machine = new Machine(count * 100 + 1000).woken(API, HOG, 5, 14).woken(API, HOG, count * 100 + 100, 800)
   machine.repeat(count, 100, (m, at, n) => m.woken(task(100 + n, `pool-${letters(n)}`), HOG, at, 60))
-  const { findings, diagnosis } = await diagnosed(machine)
+  const { findings, diagnosis, text } = await diagnosed(machine)
   t.ok(findings.length <= FINDING_LIMITS.groups)
   t.equal(findings[0].comm, 'api')
   t.equal(
     findings.reduce((sum, { stalls }) => sum + stalls, diagnosis.dropped_stalls),
     count + 2,
   )
-  const lines = linesOf(run(machine).stdout)
+  const lines = linesOf(text())
   t.ok(lines.length <= 40 && lines.every(line => line.length <= 80))
-  t.match(run(machine, '--top', '50').stdout, /^50\. pool-/m)
+  t.match(text(50), /^50\. pool-/m)
 })
