@@ -59,9 +59,9 @@ function markChosen(index: number): void {
   if (!item) return
   showTab(item.closest('[role=tabpanel]')!.id as Tab)
   for (const fold of byId('findings').querySelectorAll('details')) fold.open = chosen.some(one => fold.contains(one))
-  item.scrollIntoView({ block: 'nearest' })
-  if (!item.parentElement!.previousElementSibling)
-    item.closest('details')?.firstElementChild!.scrollIntoView({ block: 'nearest' })
+  // With a finding's first stall, the finding's own words stay in view.
+  const title = item.parentElement!.previousElementSibling ? undefined : item.closest('details')?.firstElementChild
+  for (const part of title ? [item.firstElementChild!, title] : [item]) part.scrollIntoView({ block: 'nearest' })
 }
 
 function choose(view: View, index: number): void {

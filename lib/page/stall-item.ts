@@ -24,9 +24,10 @@ export function stallParts(view: View, stall: PageStall, longest: number, said: 
     element('b', '', stall.headline),
     element('span', 'length', bar(view, stall, longest), element('small', '', `at ${view.clock.text(stall.ts, 1000)}`)),
     ...causes,
-    ...[...stall.notes.filter(note => !said.includes(`${note}.`)), ...laterNames(view, stall)].map(note =>
-      element('small', 'note', note),
-    ),
+    ...[
+      ...stall.notes.filter(note => !said.some(other => other.toLowerCase() === `${note.toLowerCase()}.`)),
+      ...laterNames(view, stall),
+    ].map(note => element('small', 'note', note)),
   ]
 }
 
