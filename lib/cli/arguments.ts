@@ -13,8 +13,9 @@ import type { SessionSettings } from './session-options.js'
 import type { Invocation } from './session.js'
 
 const INPUTS =
-  'FILE is ftrace text, systrace HTML, atrace or hitrace output, a trace-cmd report\n' +
-  'or perf script text: plain, gzipped or zipped. No FILE, or -, is standard input.\nSeveral are merged by time.'
+  'FILE is ftrace, atrace or hitrace text, systrace HTML or a Perfetto trace, also\n' +
+  'gzipped or zipped; or a trace.dat or perf.data, or their text. No FILE, or -, is\n' +
+  'standard input. Several are merged by time, as parts of one recording.'
 const PURPOSE_COLUMN = 39
 const COMMAND_LIKE = /^[a-z][\w-]{2,}$/i
 const PROGRAM_LIKE = /^[a-z][\w-]*$/i
@@ -80,7 +81,7 @@ export class CommandLine {
       .alias('help', 'h')
       .strictOptions()
       .fail((message: string) => {
-        throw usageError(message + wrongCommandHint(/^Unknown argument: (.*)/.exec(message)?.[1]))
+        throw usageError(message + unknownFlagHint(/^Unknown argument: (.*)/.exec(message)?.[1], command))
       })
   }
 }
@@ -106,11 +107,15 @@ function refuseIfLikeCommand(word: string): void {
   parser.parseSync()
 }
 
-/** Names the commands that have this flag. Empty if none has. */
-function wrongCommandHint(flag: string | undefined): string {
-  const takers = COMMANDS.filter(({ options }) => Object.hasOwn(yargsOptions(options), flag ?? ''))
-  if (takers.length === 0) return ''
-  return `. --${flag} is for ${takers.map(({ name }) => name || 'the main command').join(', ')}`
+/** Names the commands that have this flag, or else this command's flags that begin like it. Empty if there are none. */
+function unknownFlagHint(flag: string | undefined, command: Command): string {
+  if (flag === undefined) return ''
+  const takers = COMMANDS.filter(({ options }) => Object.hasOwn(yargsOptions(options), flag))
+  if (takers.length > 0) return `. --${flag} is for ${takers.map(({ name }) => name || 'the main command').join(', ')}`
+  const alike = Object.keys(yargsOptions(optionsOf(command))).filter(
+    name => flag.length > 1 && (name.startsWith(flag) || flag.startsWith(name)),
+  )
+  return alike.length > 0 ? `. Try ${alike.map(name => `--${name}`).join(' or ')}` : ''
 }
 
 function optionsOf(command: Command): OptionTable {

@@ -33,6 +33,11 @@ const UNUSABLE_FORMS: readonly (readonly [RegExp, string])[] = [
     'this is the output of "perf script" without CPUs or event names. Record with "perf sched record", and print with plain "perf script"',
   ],
   [
+    // {"scope":"total","ts":10000000000,"dur":284339000
+    /^\s*\{"scope":"(?:total|interval)"/,
+    'this is what "summary --json" wrote, which no command reads. Give the trace itself',
+  ],
+  [
     // {"event":"cpu_idle","ts":"5"}
     /^\s*\{\s*"/,
     'this is JSON, but no row is a valid event or record. Each needs "event" or "type", and numbers for keys such as "ts" and "cpu"',

@@ -40,7 +40,7 @@ export class RecordingCheck {
     this.#warnings.once(
       'NOT_ONE_RECORDING',
       `${this.#names[first]} and ${this.#names[second]} do not look like one recording: ${reason}. ` +
-        'They are merged as if they were, which can give false spans. To compare them, run on one file at a time',
+        'They are merged as if they were, which can give false spans. To compare two runs, use: diagnose --baseline OLD NEW',
     )
   }
 }

@@ -28,7 +28,7 @@ export function warnOfMissingEvents({ trace, sched }: Core, types: readonly Reco
     warnings.once(
       'NO_WAKE_CONTEXT',
       'nothing in this trace shows which wakes came from interrupts, so some name a thread that was only interrupted. ' +
-        'Keep the flags column (the irq-info option; trace-cmd report -N -l), or enable the irq events',
+        'Enable the irq events, or in text keep the flags column (the irq-info option; trace-cmd report -N -l)',
     )
   }
   const { missingCpu } = sched.wakes

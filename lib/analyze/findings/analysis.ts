@@ -154,6 +154,9 @@ export class FindingAnalysis implements Analysis<DiagnosedStalls> {
       warnings: this.#warnings,
       losses: this.#losses,
       hasChosenKinds: this.#hasChosenKinds,
+      isFiltered: Boolean(
+        options.tid ?? options.pid ?? options.comm ?? options.process ?? options.cgroup ?? options.time,
+      ),
       sought: sought(totals),
     }
     const gaps = gapsOf(reading)

@@ -9,6 +9,8 @@ export interface Diagnosed {
   readonly findings: readonly FindingRecord[]
   readonly diagnosis: DiagnosisRecord
   readonly stats: StatsRecord | undefined
+  /** Whether it was read from saved `--json`, and not from a trace. */
+  readonly isSaved?: boolean
 }
 
 export type DiagnoseRecord = FindingRecord | DiagnosisRecord | StatsRecord

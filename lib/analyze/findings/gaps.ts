@@ -19,6 +19,8 @@ export interface Reading {
   readonly sought: readonly FindingCategory[]
   /** Whether any flag chose the kinds of stall. */
   readonly hasChosenKinds: boolean
+  /** Whether any flag chose the threads or the time. */
+  readonly isFiltered: boolean
   /** The reasons of the `lost` records. */
   readonly losses: ReadonlySet<string>
 }
@@ -41,7 +43,7 @@ export function lookedAt({ view, totals, sought }: Reading): FindingCategory[] {
 }
 
 export function gapsOf(reading: Reading): Gap[] {
-  const { view, totals, stats, warnings, sought, hasChosenKinds, losses } = reading
+  const { view, totals, stats, warnings, sought, hasChosenKinds, isFiltered, losses } = reading
   const { apps, isOfPhone, timeUnit, record } = totals
   const drawn = apps.reduce((sum, app) => sum + app.drawn, 0)
   const isInTicks = timeUnit === 'ticks'
@@ -73,8 +75,10 @@ export function gapsOf(reading: Reading): Gap[] {
       sought.includes('frames') &&
       (isOfPhone || hasChosenKinds || !hasSwitches) &&
       drawn === 0 &&
-      'The trace shows no drawn frames, so it cannot count late ones. If the screen was changing, record gfx and view ' +
-        '(atrace), FrameTimeline (Perfetto), or ace and graphic (hitrace).',
+      (isFiltered
+        ? 'With these filters, the trace shows no drawn frames, so it cannot count late ones.'
+        : 'The trace shows no drawn frames, so it cannot count late ones. If the screen was changing, record gfx and view ' +
+          '(atrace), FrameTimeline (Perfetto), or ace and graphic (hitrace).'),
     few_frames:
       drawn > 0 &&
       drawn < FEWEST_FRAMES &&
@@ -93,7 +97,7 @@ export function gapsOf(reading: Reading): Gap[] {
     too_short:
       !isInTicks &&
       reading.dur < SHORTEST_TRACE &&
-      `The trace covers only ${scaled(reading.dur)}, too little to judge by.`,
+      `The trace covers ${reading.dur > 0 ? `only ${scaled(reading.dur)}` : 'no time'}${isFiltered ? ' with these filters' : ''}, too little to judge by.`,
   }
   return Object.entries(gaps).flatMap(([code, headline]) => (headline ? [{ code, headline }] : []))
 }

@@ -29,11 +29,13 @@ export interface Outline {
 }
 
 const CHANGES_LISTED = 3
+/** Stands for the file in a command, since a saved diagnosis does not say which trace it is of. */
+const UNKNOWN_TRACE = 'TRACE'
 const LIMIT_WORDS = { passed: 'passed', exceeded: 'EXCEEDED', unmeasured: 'CANNOT BE MEASURED' }
 const CHANGE_WORDS = { new: 'New', worse: 'Worse', better: 'Better', gone: 'Gone' }
 
 export function outlineOf(diagnosed: Diagnosed, style: OutlineStyle): Outline {
-  const { findings, diagnosis } = diagnosed
+  const { findings, diagnosis, isSaved } = diagnosed
   const { changes, not_compared = [], limits = [], verdict, gaps } = diagnosis
   const isNotable = ({ routine, change }: FindingRecord): boolean =>
     changes ? change === 'new' || change === 'worse' : !routine
@@ -50,7 +52,7 @@ export function outlineOf(diagnosed: Diagnosed, style: OutlineStyle): Outline {
       rank,
       headline: `${label}${headline}${time ? `, at ${time}` : ''}${before ? `. ${before}` : ''}`,
       details: [...notes, ...(isNewAdvice ? [advice] : [])].map(asSentence),
-      command: style.files && commandOf(finding, style.files),
+      command: style.files && commandOf(finding, isSaved ? [UNKNOWN_TRACE] : style.files),
     }
   })
 
@@ -63,7 +65,7 @@ export function outlineOf(diagnosed: Diagnosed, style: OutlineStyle): Outline {
       unchanged > 0 && `${counted(unchanged, 'finding')} within noise`,
       changes &&
         hidden.some(({ change }) => !change) &&
-        `${grouped(hidden.filter(({ change }) => !change).length)} not compared`,
+        `${counted(hidden.filter(({ change }) => !change).length, 'finding')} not compared`,
     ].filter(Boolean)
     return [
       ...otherChanges(diagnosed),
@@ -80,12 +82,14 @@ export function outlineOf(diagnosed: Diagnosed, style: OutlineStyle): Outline {
   return { before, entries, after }
 }
 
-function changeSentence({ diagnosis: { changes = [], gaps, not_compared = [] } }: Diagnosed): string {
+function changeSentence({ diagnosis: { changes = [], gaps, not_compared = [], looked_at } }: Diagnosed): string {
   const counts = Object.keys(CHANGE_WORDS).flatMap(kind => {
     const count = changes.filter(({ change }) => change === kind).length
     return count > 0 ? [`${grouped(count)} ${kind}`] : []
   })
   if (counts.length > 0) return `Against the baseline: ${counts.join(', ')}.`
+  if (looked_at.length === 0 || gaps.some(({ code }) => code === 'no_match'))
+    return 'Nothing in this trace could be compared with the baseline.'
   const isPartial = gaps.length + not_compared.length > 0
   return `No change against the baseline, beyond noise${isPartial ? ', in what both traces can show' : ''}.`
 }

@@ -45,6 +45,7 @@ export class SavedDiagnosis {
       findings: findings.map(finding => ({ ...finding, change: undefined })),
       diagnosis: { ...diagnosis, changes: undefined, not_compared: undefined, limits: undefined },
       stats: this.#stats,
+      isSaved: true,
     }
   }
 }

@@ -123,6 +123,8 @@ function describeTotals(totals: TotalsReport, style: StallTextStyle): string {
   if (stalls === 0) {
     if (showsNothing(totals)) return text
     text = sentence(`No stalls. Looked for ${lookedFor(totals)}.`) + text
+    if (isOfPhone && totals.kinds.every(kind => kind === 'state'))
+      text += sentence('For late frames and start-ups, add --frames or --startups, or run diagnose.')
     if (longest) return `${text}The longest was:\n${describeStall(longest, style)}`
     return doubtful_stalls > 0 ? text : `${text}It found none of any length.\n`
   }

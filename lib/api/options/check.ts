@@ -17,6 +17,8 @@ const EVERY_OPTION: OptionTable = {
 
 /** What a library user gave, checked, with every list a list and every pattern compiled. */
 export function checkOptions<Table extends OptionTable>(table: Table, options: object = {}): SettingsOf<Table> {
+  if (typeof options === 'string')
+    throw usageError('this takes an object of options, not a path. Pipe the trace into the stream that it returns')
   const settings: Record<string, unknown> = {}
   for (const [key, value] of Object.entries(options)) {
     if (!Object.hasOwn(EVERY_OPTION, key))

@@ -24,7 +24,7 @@ export const explain = defineCommand({
     ...EXPLAIN_OPTIONS,
     ...group('Reports:', {
       json: onSwitch('records in place of text'),
-      top: count('the most causes to print for a stall; default 3'),
+      top: count('the most reasons to print for a stall; default 3'),
       snapshots: text('save the trace around each stall in this folder'),
       keepSnapshots: count('keep only the newest N snapshots; default: stop at 100'),
       metrics: address('with --live, serve Prometheus metrics on [HOST:]PORT; the default HOST is 127.0.0.1'),
