@@ -3,7 +3,6 @@ import { counted } from '../model/warnings.js'
 import { printable } from '../output/text.js'
 import { LATE_FRAME, LEGEND } from './colors.js'
 import { byId, capitalized, element, styled } from './dom.js'
-import { isLost } from './rows.js'
 import type { View } from './view.js'
 
 export function showHeader(view: View): void {
@@ -41,7 +40,8 @@ export function showLegend({ data, trace }: View): void {
       colors.set(capitalized(trace.reasons.text({ reason: record.reason })), trace.reasons.color(record.reason))
   }
   const entries = [...colors].map(([name, { css }]): [Node, string] => [styled('swatch', { background: css }), name])
-  if (trace.records.some(record => isLost({ record }))) entries.push([styled('swatch hatched', {}), 'Events lost'])
+  if (data.filters || trace.records.some(({ type }) => type === 'lost'))
+    entries.push([styled('swatch hatched', {}), 'Events lost'])
   if (data.stalls.length > 0) entries.push([styled('swatch path', {}), "The stall's path"])
   byId('legend').replaceChildren(...entries.map(entry => element('li', '', ...entry)))
 }

@@ -20,7 +20,7 @@ export type Row = Span[]
 export type TimeRange = readonly [start: number, end: number]
 
 /** True for a hole, and for a span that may have ended unseen in one. */
-export function isLost({ record }: Pick<Span, 'record'>): boolean {
+export function isLost({ record }: Span): boolean {
   return record !== undefined && (record.type === 'lost' || ('incomplete' in record && record.incomplete === 'lost'))
 }
 

@@ -7,7 +7,7 @@ import type { PageData, PageRecord, ThrottledRecord } from '../output/page/data.
 import { threadLabel } from '../output/text.js'
 import { colorOf, Reasons } from './colors.js'
 import type { Hit } from './hits.js'
-import { isLost, packRows } from './rows.js'
+import { packRows } from './rows.js'
 import type { Row, Span, TimeRange } from './rows.js'
 
 export interface Lane {
@@ -242,11 +242,9 @@ function rankOf({ id }: Group): number {
 }
 
 /** A run in which events were lost does not count, since it may have ended long before. */
-export function isRun(span: Span): boolean {
-  const { record } = span
-  if (isLost(span)) return false
-  if (record?.type === 'sched_slice') return record.tid !== 0
-  return record?.type === 'thread_state' && record.state_class === 'running'
+export function isRun({ record }: Span): boolean {
+  if (record?.type === 'sched_slice') return record.tid !== 0 && record.incomplete !== 'lost'
+  return record?.type === 'thread_state' && record.state_class === 'running' && record.incomplete !== 'lost'
 }
 
 function isLateFrame({ record }: Span): boolean {
