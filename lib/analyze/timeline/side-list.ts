@@ -2,7 +2,7 @@
 import { BoundedMap } from '../../model/bounded-map.js'
 import { FINDING_LIMITS, TIMELINE_LIMITS } from '../../model/limits.js'
 import type { TimelineLimits } from '../../model/limits.js'
-import type { StallRecord, TraceRecord } from '../../model/records.js'
+import type { TraceRecord } from '../../model/records.js'
 import type { RunSettings, StallSettings } from '../../model/settings.js'
 import { counted } from '../../model/warnings.js'
 import type { Warnings } from '../../model/warnings.js'
@@ -40,9 +40,10 @@ export class SideListAnalysis implements Analysis<StallList> {
   readonly #limits: TimelineLimits
   readonly #opensOn: SideList['opensOn']
   readonly #worst: LongestStalls
-  /** By a finding's key. Whether a stall counts there, or is told as part of a frame, is known only later. */
+  /** By the finding that they seem to belong to when they end. Only stalls that get in here or in `#worst` get a path. */
   readonly #candidates = new BoundedMap<string, LongestStalls>(FINDING_LIMITS.groups)
-  readonly #counted = new WeakSet<StallRecord>()
+  /** By the finding that they count in. That is known later, since a frame may take a wait in, or a process get its name. */
+  readonly #ofFindings = new BoundedMap<string, LongestStalls>(FINDING_LIMITS.groups)
   readonly #throttled: ThrottledRecord[] = []
   /** Undefined for saved records. */
   #view: TraceView | undefined
@@ -61,7 +62,10 @@ export class SideListAnalysis implements Analysis<StallList> {
         state: !choosesKinds && minDur !== undefined ? DEFAULT_STATES : state,
         wantsPath: report => this.#listsFor(report).length > 0,
         onItem: item => this.#read(item),
-        onStall: ({ record }) => this.#counted.add(record),
+        onStall: (report, key) => {
+          if (report.path)
+            listIn(this.#ofFindings, key, limits.stallsOfFinding).add(withShortPath(report, limits.segmentsOfStall))
+        },
         onThrottled: time => {
           if (time.ts <= to && time.ts + time.dur >= from) this.#throttled.push({ type: 'throttled', ...time })
         },
@@ -95,9 +99,8 @@ export class SideListAnalysis implements Analysis<StallList> {
   /** The lists that have room for a stall of this length. */
   #listsFor(report: StallReport): LongestStalls[] {
     const key = findingKey(identityOf(report, firstReasonOf(report)))
-    const ofFinding = this.#candidates.get(key) ?? new LongestStalls(2 * this.#limits.stallsOfFinding)
-    if (ofFinding.reports.length === 0) this.#candidates.set(key, ofFinding)
-    return [this.#worst, ofFinding].filter(list => list.wouldKeep(report))
+    const candidates = listIn(this.#candidates, key, 2 * this.#limits.stallsOfFinding)
+    return [this.#worst, candidates].filter(list => list.wouldKeep(report))
   }
 
   #read(item: StallItem): void {
@@ -117,8 +120,8 @@ export class SideListAnalysis implements Analysis<StallList> {
     }
     const findings = diagnosed.findings.slice(0, listedFindings).map((finding, at): PageFinding => {
       const worst = withShortPath(diagnosed.worst[at]!, segmentsOfStall)
-      const candidates = this.#candidates.get(diagnosed.keys[at]!)?.reports ?? []
-      const others = candidates.filter(({ record }) => record !== worst.record && this.#counted.has(record))
+      const others =
+        this.#ofFindings.get(diagnosed.keys[at]!)?.reports.filter(({ record }) => record !== worst.record) ?? []
       return {
         headline: finding.headline,
         notes: (finding.notes ?? []).map(asSentence),
@@ -141,6 +144,11 @@ export class SideListAnalysis implements Analysis<StallList> {
       worstNote: this.#worstNote,
     }
   }
+}
+
+function listIn(lists: Map<string, LongestStalls>, key: string, cap: number): LongestStalls {
+  if (!lists.has(key)) lists.set(key, new LongestStalls(cap))
+  return lists.get(key)!
 }
 
 function noteOf(totals: TotalsReport, listed: number, view: TraceView): string {
