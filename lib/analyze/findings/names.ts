@@ -12,7 +12,7 @@ const KTHREADD = 2
 const KERNEL_THREAD = new RegExp(
   [
     /^(?:kworker|ksoftirqd|ktimers|migration|cpuhp|watchdog|idle_inject|irq_work|irq|napi|jbd2|xfs\w*|mmcqd|rcu\w*)\//,
-    /^(?:rcu_\w+|kthreadd|kswapd\d+|kcompactd\d+|khugepaged|khungtaskd|ksmd|kauditd|oom_reaper|psimon|usb-storage)$/,
+    /^(?:rcu_\w+|kthreadd|kswapd\d+|kcompactd\d+|khugepaged|khungtaskd|ksmd|kauditd|oom_reaper|psimon|kblockd|usb-storage)$/,
     // Those of phones: the display, the GPU, the frequency governor and the file system.
     /^(?:crtc_(?:commit|event):|mdss_|kgsl[_-]|sugov:|cfinteractive|core_ctl\/|f2fs_|mmc-cmdqd|udk-irq-)/,
   ]

@@ -1,5 +1,5 @@
 // The sentences around the findings: the verdict, each app's frames, and what was left out or could not be seen.
-import type { FindingCategory } from '../../model/finding-records.js'
+import type { FindingCategory, FindingRecord } from '../../model/finding-records.js'
 import { counted, grouped } from '../../model/warnings.js'
 import { shortened } from '../../output/wrap.js'
 import { appSentence, capitalised, compositorSentence } from '../frames/text.js'
@@ -19,6 +19,8 @@ export const CATEGORY_WORDS: Readonly<Record<FindingCategory, string>> = {
 }
 
 const APPS_SHOWN = 3
+/** A longer name would take a healthy trace's first line past 80 columns. */
+const SHORT_NAME = 20
 const NAMES_LISTED = 4
 
 /** "a, b and c" */
@@ -60,9 +62,17 @@ export function closing(diagnosed: Diagnosed, shown: number = Infinity): string[
   const duration = durationText(diagnosed)
   const routine = diagnosed.findings.slice(shown).filter(finding => finding.routine)
   const [longest] = routine.toSorted((a, b) => b.max - a.max)
+  const nameOf = ({ comm, tid }: FindingRecord): string => comm ?? `tid ${tid}`
+  // A healthy trace gets three lines at most.
+  if (verdict === 'healthy' && longest && kernel && !dropped_stalls) {
+    const [max, name] = kernel.max > longest.max ? [kernel.max, kernel.comm] : [longest.max, nameOf(longest)]
+    return [
+      `Left out: ${grouped(sum(routine, 'stalls') + kernel.stalls)} routine and kernel waits, up to ${duration(max)} (${name}).`,
+    ]
+  }
   const leftOut = [
     longest !== undefined &&
-      `${counted(sum(routine, 'stalls'), 'routine wait')}, up to ${duration(longest.max)} (${longest.comm ?? `tid ${longest.tid}`})`,
+      `${counted(sum(routine, 'stalls'), 'routine wait')}, up to ${duration(longest.max)} (${nameOf(longest)})`,
     dropped_stalls !== undefined && `${counted(dropped_stalls, 'stall')} of lesser findings`,
     kernel !== undefined &&
       `${counted(kernel.stalls, 'wait')} of kernel threads, up to ${duration(kernel.max)} (${kernel.comm})`,
@@ -84,7 +94,8 @@ function lookedAtSentence(diagnosed: Diagnosed): string {
 
 function smoothFrames(apps: readonly App[]): string {
   const frames = sum(apps, 'frames')
-  return frames > 0 ? `: ${counted(frames, 'frame')} of ${appsName(apps, false)}, none late` : ''
+  const name = appsName(apps, false)
+  return frames > 0 ? `: ${counted(frames, 'frame')}${name.length <= SHORT_NAME ? ` of ${name}` : ''}, none late` : ''
 }
 
 function appsName(apps: readonly App[], areOthers: boolean): string {

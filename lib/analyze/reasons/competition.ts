@@ -49,7 +49,7 @@ function remedyFor(story: Story): Omit<Words, 'phrases'> {
   if (isUnfair(story, machine)) {
     return {
       notes: [
-        `priorities do not explain this, and no CPU quota was spent: ${waiter} may have a low cgroup weight or the policy SCHED_IDLE`,
+        `priorities do not explain this, and no CPU quota was spent: ${waiter} may have a low cgroup weight or the policy SCHED_IDLE, or ${other} became real-time as it ran`,
       ],
       advice: `Compare cpu.weight of the cgroups of ${waiter} and ${other}, and their policies`,
     }

@@ -97,6 +97,10 @@ await t.test('a healthy trace gets three lines at most, which say what was looke
     'Looked at frames, holds, CPU waits and blocked waits of 10.0ms or more.',
     'Left out: 100 routine waits, up to 12.0ms (composer).',
   ])
+  const withKernel = await diagnosed(phone.blocked(task(70, 'kworker/5:0', 5), 100, 15))
+  t.strictSame(linesOf(withKernel.text()).slice(2), [
+    'Left out: 101 routine and kernel waits, up to 15.0ms (kworker/5:0).',
+  ])
   t.strictSame(linesOf(run(new Machine()).stdout), [
     'Nothing wrong in 2.00s of trace.',
     'Looked at CPU waits and blocked waits of 10.0ms or more. It has no frames.',
