@@ -122,7 +122,7 @@ export const DIAGNOSIS = defineRecord('diagnosis', 'Follows the findings: the ve
   apps: listOf(objectOf(APP)),
   launches: listOf(objectOf(LAUNCHES)),
   /** The longest stall that is no start-up and no kernel thread's. */
-  longest_stall: optional(objectOf({ dur: count, comm: text })),
+  longest_stall: optional(objectOf({ dur: count, comm: text, doubtful: optional(boolean) })),
   latency_p99: optional(count),
   /** The waits of kernel threads to which no other stall leads. */
   kernel_waits: optional(objectOf({ stalls: count, dur: count, max: count, comm: text })),

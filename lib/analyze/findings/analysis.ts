@@ -112,7 +112,7 @@ export class FindingAnalysis implements Analysis<DiagnosedStalls> {
       else if (item.type === 'stats') this.#stats = item
       else if (item.type === 'lost') this.#losses.add(item.reason)
       else if (item.type === 'report') {
-        if (!this.#isKernelWait(item)) this.#figures.addStall(item)
+        if (!this.#isKernelWait(item) || isStarved(item)) this.#figures.addStall(item)
         const keepsPath = !item.path || this.#options.wantsPath !== undefined
         this.#toldOnce.add(keepsPath ? item : { ...item, path: undefined }, item.path)
       }

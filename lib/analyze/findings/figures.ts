@@ -38,7 +38,9 @@ export class Figures implements TrackListener {
     const { startup, who, record } = report
     if (!startup) {
       const dur = sureDur(report)
-      if (dur > (this.#longest?.dur ?? 0)) this.#longest = { dur, comm: shortName(who) }
+      // One that had not ended, or in which events were lost, may have been longer.
+      if (dur > (this.#longest?.dur ?? 0))
+        this.#longest = { dur, comm: shortName(who), doubtful: record.incomplete ? true : undefined }
       return
     }
     const { name: process, category: name } = startup

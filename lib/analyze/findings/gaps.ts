@@ -27,6 +27,10 @@ export interface Reading {
 
 const SHORTEST_TRACE = 250e6
 const FEWEST_FRAMES = 10
+/** That of 120 Hz. Frames that are shorter are in time at any usual rate. */
+const FAST_REFRESH = 8.3e6
+/** A CPU that goes offline costs a switch or two. */
+const NOTABLE_MISMATCHES = 5
 /** A marker with a line break in it costs a line, and says nothing of the rest of the trace. */
 const NOTABLE_BAD_LINES = 0.01
 const OF_STATES: readonly FindingCategory[] = ['cpu_wait', 'blocked', 'sleep', 'run']
@@ -50,8 +54,11 @@ export function gapsOf(reading: Reading): Gap[] {
   const hasSwitches = view.hasSeen('sched_switch')
   const seeksStates = sought.some(category => OF_STATES.includes(category))
   const hasWakes = view.hasSeen('sched_waking') || view.hasSeen('sched_wakeup')
+  const lacksSwitches = stats.mismatched_switches >= NOTABLE_MISMATCHES
   const hasLost =
-    losses.has('overrun') || losses.has('time_jump') || (record.doubtful_stalls > 0 && !warnings.has('UNSEEN_CPU'))
+    losses.has('overrun') ||
+    losses.has('time_jump') ||
+    (record.doubtful_stalls > 0 && !warnings.has('UNSEEN_CPU') && !lacksSwitches)
   const doubtful =
     record.doubtful_stalls > 0 &&
     `, and ${counted(record.doubtful_stalls, 'long stretch', 'long stretches')} could not be judged`
@@ -84,6 +91,9 @@ export function gapsOf(reading: Reading): Gap[] {
       drawn < FEWEST_FRAMES &&
       totals.startups === 0 &&
       `The trace has only ${counted(drawn, 'frame')}, too few to show that the screen moves smoothly.`,
+    no_refresh:
+      apps.some(app => app.refresh_assumed && app.drawn > 0 && app.max > FAST_REFRESH) &&
+      "The trace does not show the display's rate. Frames were judged at 60 Hz, and more may be late. Record atrace's gfx.",
     no_markers:
       apps.length > 0 &&
       !view.hasSeen('tracing_mark_write') &&
@@ -93,6 +103,10 @@ export function gapsOf(reading: Reading): Gap[] {
     lost_events: hasLost && `Events were lost${doubtful || ''}, so stalls may be missing. Record with a larger buffer.`,
     overwritten:
       !hasLost && losses.has('buffer_start') && "The buffer was full, so some CPUs' first events are missing.",
+    missing_switches:
+      seeksStates &&
+      lacksSwitches &&
+      'Many switches are missing, as under a pid filter, so threads that seem to wait may have run, and stalls may be missing.',
     missing_cpus: warnings.has('UNSEEN_CPU') && 'Threads were queued on a CPU whose events are not in the trace.',
     too_short:
       !isInTicks &&

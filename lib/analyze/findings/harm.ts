@@ -13,6 +13,7 @@ const NEVER_ROUTINE = new Set(['cpu_quota', 'rt_throttling', 'io_throttling', 'r
 const LONG_WAIT = 50e6
 const LONG_WAIT_ON_PHONE = 100e6
 const HANG = 1e9
+const REAL_TIME_HANG = 250e6
 /** Short waits matter once they add up to this share of the trace, and to `LEAST_SUM`. */
 const NOTABLE_SHARE = 0.01
 const LEAST_SUM = 30e6
@@ -38,9 +39,13 @@ export function byHarm(a: Group, b: Group): number {
   return Number(isVisible(b.identity.category)) - Number(isVisible(a.identity.category)) || b.harm - a.harm
 }
 
-/** A kernel thread that is kept from its CPU for so long holds up work that no trace shows. */
-export function isStarved({ record }: StallReport): boolean {
-  return record.state_class === 'runnable' && record.dur >= HANG && record.incomplete !== 'lost'
+/** A kernel thread that is kept from its CPU or its disk for so long holds up work that no trace shows. */
+export function isStarved({ record, prio = NaN }: StallReport): boolean {
+  const { reason, doubtful } = record.reasons![0]!
+  if (record.incomplete === 'lost') return false
+  if (record.state_class !== 'runnable') return record.dur >= HANG && ['io', 'io_throttling'].includes(reason)
+  if (doubtful && reason !== 'competition' && reason !== 'no_preemption') return false
+  return record.dur >= (isRealTimePriority(prio) ? REAL_TIME_HANG : HANG)
 }
 
 /** Whether any working machine has such waits. */

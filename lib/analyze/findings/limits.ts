@@ -24,13 +24,14 @@ interface Figure {
   readonly hiddenBy: readonly string[]
 }
 
-const PARTIAL = ['cut_short', 'unread_lines', 'missing_cpus']
-const OF_FRAMES = { lack: 'shows no drawn frames', hiddenBy: [...PARTIAL, 'lost_events'] }
-const OF_WAITS = [...PARTIAL, 'lost_events', 'too_short', 'no_sched', 'no_wakes']
+const PARTIAL = ['cut_short', 'unread_lines', 'missing_cpus', 'no_match']
+const OF_FRAMES = { lack: 'shows no drawn frames', hiddenBy: [...PARTIAL, 'lost_events', 'few_frames'] }
+const OF_WAITS = [...PARTIAL, 'lost_events', 'missing_switches', 'too_short', 'no_sched', 'no_wakes']
 
 const FIGURES: Readonly<Record<Limit['name'], Figure>> = {
   'late-frames': {
     ...OF_FRAMES,
+    hiddenBy: [...OF_FRAMES.hiddenBy, 'no_refresh'],
     read: ({ apps }) =>
       apps
         .filter(({ drawn }) => drawn > 0)
@@ -60,10 +61,12 @@ const FIGURES: Readonly<Record<Limit['name'], Figure>> = {
   stall: {
     lack: 'shows no waits, frames or holds',
     hiddenBy: OF_WAITS,
-    read({ longest_stall: longest, looked_at, min_dur }) {
+    read({ longest_stall: longest, looked_at, min_dur, kernel_waits: kernel }) {
       const of = 'the longest stall'
-      if (longest) return [{ of, value: longest.dur, detail: longest.comm }]
-      return looked_at.some(category => category !== 'startup') ? [{ of, value: 0, atMost: min_dur }] : []
+      const leftOut = kernel && kernel.max > (longest?.dur ?? 0) && 'kernel threads are left out'
+      const detail = [longest?.comm, leftOut].filter(Boolean).join('; ')
+      if (longest) return [{ of, value: longest.dur, atMost: longest.doubtful ? Infinity : undefined, detail }]
+      return looked_at.some(category => category !== 'startup') ? [{ of, value: 0, atMost: min_dur, detail }] : []
     },
   },
   'latency-p99': {

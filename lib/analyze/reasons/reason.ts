@@ -16,6 +16,8 @@ export interface Machine {
   readonly showsContexts: boolean
   /** Whether a spent CPU quota would show. */
   readonly hasQuotaProbes: boolean
+  /** Whether threads were queued for long on a CPU of which the trace has no events. */
+  readonly lacksCpus: boolean
   hasSeen(event: string): boolean
 }
 

@@ -64,6 +64,8 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
   #lastStalls: number = LAST_STALLS
   /** Waits for a CPU that `onThrottled` is still to hear of. */
   readonly #maybeThrottled: Stall[] = []
+  /** By CPU: the end of the last stretch in which it made switches that the trace lacks, as under a pid filter. */
+  readonly #unseenSwitchesUntil = new Map<number, number>()
 
   constructor(options: StallOptions, warnings: Warnings) {
     super(options.historyLimits ?? STALL_HISTORY)
@@ -201,6 +203,8 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
       else if (record.type === 'counter') this.#cpuSpeeds.add(record)
       else if (record.type === 'lost') {
         lost.push(record)
+        if (record.reason === 'mismatch') this.#unseenSwitchesUntil.set(record.cpu, record.ts + record.dur)
+        else if (record.reason === 'time_jump') this.#unseenSwitchesUntil.clear()
         if (record.reason === 'time_jump') this.#cpuSpeeds.forgetFrequencies()
       }
     }
@@ -328,7 +332,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
       return []
     }
     const report = this.#report(stall, false)
-    if (this.#isDoubtful(report)) {
+    if (this.#isDoubtful(report) || (stall.incomplete === 'end' && this.#mayHaveRunUnseen(stall))) {
       this.#totals.addDoubtful()
       return []
     }
@@ -343,13 +347,19 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
     return this.#hasInputEnded || knownDur(report) < Math.max(1, this.#minDur(report.kind))
   }
 
+  /** A thread that a pid filter leaves out is seen to lose its CPU, and never to get it back. */
+  #mayHaveRunUnseen({ span, start }: Stall): boolean {
+    return span?.queued_cpu !== undefined && (this.#unseenSwitchesUntil.get(span.queued_cpu) ?? -Infinity) > start
+  }
+
   *#explainHangs(): Iterable<StallItem[]> {
     for (const stall of this.#hangs?.takeDue(this.view.now) ?? [])
       if (this.#isHang(stall) && this.#hasTimeForOne()) yield [this.#report({ ...stall, incomplete: undefined }, true)]
   }
 
   #isHang(stall: Stall): boolean {
-    return stall.incomplete !== 'lost' && this.#isChosen(stall) && (!stall.span || this.#isWanted(stall.span))
+    if (stall.incomplete === 'lost' || this.#mayHaveRunUnseen(stall)) return false
+    return this.#isChosen(stall) && (!stall.span || this.#isWanted(stall.span))
   }
 
   #report(stall: Stall, isOngoing: boolean): StallReport {

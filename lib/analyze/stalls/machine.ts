@@ -8,6 +8,8 @@ import type { Machine } from '../reasons/reason.js'
 const PHONE_EVENT = 'sched_blocked_reason'
 const PHONE_THREAD =
   /^(?:surfaceflinger|SurfaceFlinger|system_server|RenderThread|atrace$|adbd|[bB]inder[:_]\w|render_service|hitrace)/
+/** A CPU on which a thread is queued usually logs something far sooner. */
+const LONG_SILENCE = 10e6
 
 export class TracedMachine implements Machine {
   hasLinuxPriorities: boolean = true
@@ -15,6 +17,7 @@ export class TracedMachine implements Machine {
   view!: TraceView
   #hasPhoneThread: boolean = false
   #newestUtid: number = 0
+  readonly #silentCpus = new Set<number>()
 
   get isPhone(): boolean {
     if (!this.hasLinuxPriorities || this.#hasPhoneThread) return true
@@ -25,6 +28,11 @@ export class TracedMachine implements Machine {
     return this.hasSeen('cfs_throttle') || this.view.notes.probes.includes('throttle_cfs_rq')
   }
 
+  get lacksCpus(): boolean {
+    for (const id of this.#silentCpus) if (this.view.cpu(id)) this.#silentCpus.delete(id)
+    return this.#silentCpus.size > 0
+  }
+
   hasSeen(event: string): boolean {
     return this.view.hasSeen(event)
   }
@@ -32,6 +40,8 @@ export class TracedMachine implements Machine {
   note(record: SchedSliceRecord | ThreadStateRecord): void {
     this.hasLinuxPriorities &&= !isOfHarmonyOs(record)
     if (record.type === 'thread_state' && record.waker_context === 'task') this.showsContexts = true
+    if (record.incomplete === 'lost' && record.type === 'thread_state' && record.dur >= LONG_SILENCE)
+      if (record.queued_cpu !== undefined) this.#silentCpus.add(record.queued_cpu)
     // Testing the name of every run would be slow, and one of the many such threads is enough.
     if (record.utid <= this.#newestUtid) return
     this.#newestUtid = record.utid

@@ -5,6 +5,7 @@ import type { StallReasonRecord } from '../../model/stall-records.js'
 import type { ThreadView } from '../../track/view.js'
 import { Witnesses } from '../reasons/witnesses.js'
 import { restsOnUnsureWake, UNSURE_WAKE } from '../reasons/unsure-wakes.js'
+import { mayHaveEndedUnseen, mayHideRun, UNSEEN_RUN } from '../reasons/unseen-runs.js'
 import { queuedIn } from '../reasons/reason.js'
 import type { Machine, Reason, Share, Story } from '../reasons/reason.js'
 import { frameLabel } from '../walk/slice-stack.js'
@@ -39,7 +40,9 @@ export function chargedFor(reason: Reason, piece: Segment): ThreadView | undefin
 export function reasonsOf(stall: Stall, segments: readonly Segment[], scene: Scene): StallReason[] {
   const shares = sharesOf(stall, segments, scene.machine)
   const detailedFrom = SMALLEST_SHARE * shares.reduce((sum, { dur }) => sum + dur, 0)
+  const mayHaveEnded = scene.isOpen && stall.kind === 'state' && mayHaveEndedUnseen(shares, scene.machine)
   return shares.map((share, index) => {
+    const mayHaveRun = mayHaveEnded || mayHideRun(share, scene.machine)
     const { reason, thread, resource, dur } = share
     const record: Whole<StallReasonRecord> = {
       reason: reason.name,
@@ -49,6 +52,7 @@ export function reasonsOf(stall: Stall, segments: readonly Segment[], scene: Sce
       comm: thread?.comm,
       resource,
       doubtful:
+        mayHaveRun ||
         reason.isDoubtful?.(share, stall.history, scene.machine) ||
         restsOnUnsureWake(share, scene.machine) ||
         undefined,
@@ -60,7 +64,7 @@ export function reasonsOf(stall: Stall, segments: readonly Segment[], scene: Sce
     }
     const cpu = usualValue(share.segments, segment => segment.cpu)
     const outline: StallReason = { record, who: thread && whoIs(thread), from, to, cpu, place: NOWHERE, hops: [] }
-    return index > 0 && dur < detailedFrom ? outline : detailed(stall, share, outline, scene)
+    return index > 0 && dur < detailedFrom ? outline : detailed(stall, share, outline, scene, mayHaveRun)
   })
 }
 
@@ -92,7 +96,7 @@ function sharesOf({ history }: Stall, segments: readonly Segment[], machine: Mac
   return shares.filter(({ dur }) => dur > 0).sort(longestFirst)
 }
 
-function detailed(stall: Stall, share: Share, outline: StallReason, scene: Scene): StallReason {
+function detailed(stall: Stall, share: Share, outline: StallReason, scene: Scene, mayHaveRun: boolean): StallReason {
   const { reason, segments, dur, thread } = share
   const subjectOf = (piece: Segment): Link =>
     reason.charges === 'subject' ? piece.link : (queuedIn(piece) ?? piece.link)
@@ -124,13 +128,13 @@ function detailed(stall: Stall, share: Share, outline: StallReason, scene: Scene
     history: stall.history,
   }
   const { phrases, notes = [], advice, events = [] } = reason.describe(story)
-  const isUnsure = outline.record.doubtful && !story.isDoubtful
+  const isUnsure = outline.record.doubtful && !story.isDoubtful && !mayHaveRun
   const words = isUnsure
     ? { phrases, ...UNSURE_WAKE }
     : {
         phrases,
-        notes: notes.filter(note => typeof note === 'string'),
-        advice: advice || undefined,
+        notes: [mayHaveRun && UNSEEN_RUN, ...notes].filter(note => typeof note === 'string'),
+        advice: (!mayHaveRun && advice) || undefined,
         events: events.filter(event => event !== false).filter(event => !scene.machine.hasSeen(event)),
       }
   const { record, who, from, to, cpu } = outline
