@@ -22,7 +22,18 @@ export type ProcessView = Readonly<Pick<Process, 'upid' | 'pid' | 'name'>> & {
 export type ThreadView = Readonly<
   Pick<
     Thread,
-    'utid' | 'tid' | 'upid' | 'pid' | 'comm' | 'cgroup' | 'firstSeen' | 'goneAt' | 'state' | 'since' | 'gaps'
+    | 'utid'
+    | 'tid'
+    | 'upid'
+    | 'pid'
+    | 'comm'
+    | 'cgroup'
+    | 'firstSeen'
+    | 'goneAt'
+    | 'state'
+    | 'since'
+    | 'gaps'
+    | 'sleepingTotal'
   >
 > & { readonly process: ProcessView | undefined; readonly runningOn: CpuView | undefined }
 

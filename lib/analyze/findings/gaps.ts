@@ -4,7 +4,10 @@ import type { StatsRecord } from '../../model/records.js'
 import { counted } from '../../model/warnings.js'
 import type { Warnings } from '../../model/warnings.js'
 import { scaled } from '../../output/text.js'
+import { shortened } from '../../output/wrap.js'
 import type { TraceView } from '../../track/view.js'
+import { appName } from '../frames/text.js'
+import { NOTABLE_MISMATCHES } from '../stalls/machine.js'
 import type { TotalsReport } from '../stalls/report.js'
 import type { Gap } from './diagnosed.js'
 
@@ -29,8 +32,6 @@ const SHORTEST_TRACE = 250e6
 const FEWEST_FRAMES = 10
 /** That of 120 Hz. Frames that are shorter are in time at any usual rate. */
 const FAST_REFRESH = 8.3e6
-/** A CPU that goes offline costs a switch or two. */
-const NOTABLE_MISMATCHES = 5
 /** A marker with a line break in it costs a line, and says nothing of the rest of the trace. */
 const NOTABLE_BAD_LINES = 0.01
 const OF_STATES: readonly FindingCategory[] = ['cpu_wait', 'blocked', 'sleep', 'run']
@@ -55,6 +56,7 @@ export function gapsOf(reading: Reading): Gap[] {
   const seeksStates = sought.some(category => OF_STATES.includes(category))
   const hasWakes = view.hasSeen('sched_waking') || view.hasSeen('sched_wakeup')
   const lacksSwitches = stats.mismatched_switches >= NOTABLE_MISMATCHES
+  const busy = apps.find(app => app.busyBreak > 0 && app.late === 0)
   const hasLost =
     losses.has('overrun') ||
     losses.has('time_jump') ||
@@ -94,6 +96,9 @@ export function gapsOf(reading: Reading): Gap[] {
     no_refresh:
       apps.some(app => app.refresh_assumed && app.drawn > 0 && app.max > FAST_REFRESH) &&
       "The trace does not show the display's rate. Frames were judged at 60 Hz, and more may be late. Record atrace's gfx.",
+    busy_break:
+      busy !== undefined &&
+      `${shortened(appName(busy))} was busy for ${scaled(busy.busyBreak)} between two frames, and the trace does not show whether one was due.`,
     no_markers:
       apps.length > 0 &&
       !view.hasSeen('tracing_mark_write') &&

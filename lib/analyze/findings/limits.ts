@@ -31,7 +31,7 @@ const OF_WAITS = [...PARTIAL, 'lost_events', 'missing_switches', 'too_short', 'n
 const FIGURES: Readonly<Record<Limit['name'], Figure>> = {
   'late-frames': {
     ...OF_FRAMES,
-    hiddenBy: [...OF_FRAMES.hiddenBy, 'no_refresh'],
+    hiddenBy: [...OF_FRAMES.hiddenBy, 'no_refresh', 'busy_break'],
     read: ({ apps }) =>
       apps
         .filter(({ drawn }) => drawn > 0)

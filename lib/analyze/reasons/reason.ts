@@ -18,6 +18,8 @@ export interface Machine {
   readonly hasQuotaProbes: boolean
   /** Whether threads were queued for long on a CPU of which the trace has no events. */
   readonly lacksCpus: boolean
+  /** Whether many switches did not follow from the one before, as under a pid filter. */
+  readonly lacksSwitches: boolean
   hasSeen(event: string): boolean
 }
 

@@ -1,23 +1,32 @@
 // A trace can lack events without saying so: it is one CPU's pipe, or one CPU's buffer filled up early. A thread that
 // went on where the trace does not show it then seems to wait.
 import { usualValue } from '../stalls/majority.js'
+import type { Stall } from '../stalls/rules.js'
 import { queuedIn } from './reason.js'
 import type { Machine, Share } from './reason.js'
 
-export const UNSEEN_RUN = "some CPU's events may be missing, so it may have run meanwhile"
+export const UNSEEN_RUN = 'events may be missing, so it may have run meanwhile'
 
 /** A wake takes microseconds, and the host of a virtual machine seldom holds one up for this long. */
 const LONGEST_WAKE = 100e6
 /** A CPU quota, with its usual period of 100 ms, does not leave a thread queued on an idle CPU for this long. */
 const LONGEST_IDLE = 250e6
 
-/** Whether a wait that the trace shows no end of may have had one. */
-export function mayHaveEndedUnseen(shares: readonly Share[], machine: Machine): boolean {
-  return machine.lacksCpus || shares.some(({ reason, dur }) => reason.name === 'idle_cpu' && dur >= LONGEST_IDLE)
+/** Whether the stalled thread's own wait may have been shorter than it seems. */
+export function mayHaveRunUnseen(
+  { span, thread }: Stall,
+  shares: readonly Share[],
+  machine: Machine,
+  isOpen: boolean,
+): boolean {
+  if (!span || span.state_class === 'running') return false
+  // The threads that a pid filter keeps have no gaps.
+  if (machine.lacksCpus || (machine.lacksSwitches && thread.gaps > 0)) return true
+  return isOpen && shares.some(({ reason, dur }) => reason.name === 'idle_cpu' && dur >= LONGEST_IDLE)
 }
 
 export function mayHideRun({ reason: { name }, segments }: Share, machine: Machine): boolean {
-  if (name === 'waking') return machine.lacksCpus || segments.some(({ dur }) => dur >= LONGEST_WAKE)
+  if (name === 'waking') return segments.some(({ dur }) => dur >= LONGEST_WAKE)
   if (name !== 'competition' && name !== 'idle_cpu') return false
   // A trace that has the moves would show this one, unless events are missing.
   const showsMoves = machine.hasSeen('sched_migrate_task')

@@ -322,7 +322,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
     const { frame } = stall
     const isLate = frame?.late === true && this.#options.minDur === undefined
     const isStall = isLate || dur >= Math.max(1, this.#minDur(stall.kind))
-    if (frame) this.#apps.add(stall, this.#cpuSpeeds)
+    if (frame) this.#apps.add(stall, this.#cpuSpeeds, this.view.now)
     if (frame?.incomplete === 'lost' && !isLate) {
       if (isStall || dur > (frame.budget ?? Infinity)) this.#totals.addDoubtful()
       return []
@@ -332,7 +332,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
       return []
     }
     const report = this.#report(stall, false)
-    if (this.#isDoubtful(report) || (stall.incomplete === 'end' && this.#mayHaveRunUnseen(stall))) {
+    if (this.#isDoubtful(report) || (stall.incomplete === 'end' && this.#mayHaveEndedUnseen(stall))) {
       this.#totals.addDoubtful()
       return []
     }
@@ -348,7 +348,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
   }
 
   /** A thread that a pid filter leaves out is seen to lose its CPU, and never to get it back. */
-  #mayHaveRunUnseen({ span, start }: Stall): boolean {
+  #mayHaveEndedUnseen({ span, start }: Stall): boolean {
     return span?.queued_cpu !== undefined && (this.#unseenSwitchesUntil.get(span.queued_cpu) ?? -Infinity) > start
   }
 
@@ -358,7 +358,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
   }
 
   #isHang(stall: Stall): boolean {
-    if (stall.incomplete === 'lost' || this.#mayHaveRunUnseen(stall)) return false
+    if (stall.incomplete === 'lost' || this.#mayHaveEndedUnseen(stall)) return false
     return this.#isChosen(stall) && (!stall.span || this.#isWanted(stall.span))
   }
 

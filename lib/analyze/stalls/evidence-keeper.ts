@@ -31,6 +31,7 @@ export abstract class EvidenceKeeper extends HistoryKeeper {
   /** Give it every finished record, before anything is explained. */
   protected noteRecord(record: TraceRecord): void {
     if (record.type === 'sched_slice' || record.type === 'thread_state') return this.machine.note(record)
+    if (record.type === 'lost' && record.reason === 'mismatch') this.machine.mismatchedSwitches++
     this.history.noteRecord(record)
     this.#witnesses.noteRecord(record)
   }

@@ -10,10 +10,13 @@ const PHONE_THREAD =
   /^(?:surfaceflinger|SurfaceFlinger|system_server|RenderThread|atrace$|adbd|[bB]inder[:_]\w|render_service|hitrace)/
 /** A CPU on which a thread is queued usually logs something far sooner. */
 const LONG_SILENCE = 10e6
+/** A CPU that goes offline costs a switch or two. */
+export const NOTABLE_MISMATCHES = 5
 
 export class TracedMachine implements Machine {
   hasLinuxPriorities: boolean = true
   showsContexts: boolean = false
+  mismatchedSwitches: number = 0
   view!: TraceView
   #hasPhoneThread: boolean = false
   #newestUtid: number = 0
@@ -26,6 +29,10 @@ export class TracedMachine implements Machine {
 
   get hasQuotaProbes(): boolean {
     return this.hasSeen('cfs_throttle') || this.view.notes.probes.includes('throttle_cfs_rq')
+  }
+
+  get lacksSwitches(): boolean {
+    return this.mismatchedSwitches >= NOTABLE_MISMATCHES
   }
 
   get lacksCpus(): boolean {

@@ -5,7 +5,7 @@ import type { StallReasonRecord } from '../../model/stall-records.js'
 import type { ThreadView } from '../../track/view.js'
 import { Witnesses } from '../reasons/witnesses.js'
 import { restsOnUnsureWake, UNSURE_WAKE } from '../reasons/unsure-wakes.js'
-import { mayHaveEndedUnseen, mayHideRun, UNSEEN_RUN } from '../reasons/unseen-runs.js'
+import { mayHaveRunUnseen, mayHideRun, UNSEEN_RUN } from '../reasons/unseen-runs.js'
 import { queuedIn } from '../reasons/reason.js'
 import type { Machine, Reason, Share, Story } from '../reasons/reason.js'
 import { frameLabel } from '../walk/slice-stack.js'
@@ -40,9 +40,9 @@ export function chargedFor(reason: Reason, piece: Segment): ThreadView | undefin
 export function reasonsOf(stall: Stall, segments: readonly Segment[], scene: Scene): StallReason[] {
   const shares = sharesOf(stall, segments, scene.machine)
   const detailedFrom = SMALLEST_SHARE * shares.reduce((sum, { dur }) => sum + dur, 0)
-  const mayHaveEnded = scene.isOpen && stall.kind === 'state' && mayHaveEndedUnseen(shares, scene.machine)
+  const isUnsureStall = mayHaveRunUnseen(stall, shares, scene.machine, scene.isOpen)
   return shares.map((share, index) => {
-    const mayHaveRun = mayHaveEnded || mayHideRun(share, scene.machine)
+    const mayHaveRun = (isUnsureStall && !share.reason.isThrottling) || mayHideRun(share, scene.machine)
     const { reason, thread, resource, dur } = share
     const record: Whole<StallReasonRecord> = {
       reason: reason.name,

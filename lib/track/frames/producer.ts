@@ -8,9 +8,8 @@ import { Recent } from './recent.js'
 export const PAUSE = 500e6
 const GAPS_KEPT = 15
 const GAPS_OF_A_PACE = 3
-/** The mean gap of 24 or 25 frames a second, and the counts of gaps in which their patterns repeat. */
-const FILM = { shortest: 38.5e6, longest: 43e6, longestGap: 55e6 }
-const FILM_CYCLES = [4, 5]
+/** The gaps of 24 or 25 frames a second. A longer one is a dropped frame. */
+const FILM = { leastMean: 38.5e6, mostMean: 44.5e6, longestGap: 55e6 }
 
 export class Producer {
   /** The frame whose `DrawFrame` is open, or for which the thread has taken a buffer. */
@@ -34,13 +33,9 @@ export class Producer {
     const { length, median } = this.#gaps
     if (length < GAPS_OF_A_PACE) return undefined
     // Film on a 60 Hz display takes two and three refreshes in turn, so neither gap is its pace.
-    for (const count of FILM_CYCLES) {
-      const gaps = this.#gaps.last(count)
-      const mean = Math.round(gaps.reduce((sum, gap) => sum + gap, 0) / gaps.length)
-      if (mean > FILM.shortest && mean < FILM.longest && Math.max(...gaps) < FILM.longestGap)
-        return Math.max(mean, median!)
-    }
-    return median
+    const gaps = this.#gaps.last(length).filter(gap => gap < FILM.longestGap)
+    const mean = Math.round(gaps.reduce((sum, gap) => sum + gap, 0) / gaps.length)
+    return mean > FILM.leastMean && mean < FILM.mostMean ? Math.max(mean, median!) : median
   }
 
   /** Whether a buffer at `ts` goes on from the last one. */
