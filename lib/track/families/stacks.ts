@@ -19,6 +19,8 @@ type Waking = KernelEvent<'sched_waking'>
 class CpuStacks {
   /** The event that the CPU's latest stack was taken at. */
   cause: TimedEvent | undefined = undefined
+  /** The latest stack, while a span has it and more of its frames may come. */
+  growing: { readonly heading: Heading; readonly cause: Switch | Waking } | undefined = undefined
 }
 
 export class Stacks implements FamilyTracker {
@@ -39,16 +41,12 @@ export class Stacks implements FamilyTracker {
   readonly onCpu: CpuHandlers = {
     kernel_stack: (event, cpu) => this.#onStack(event, cpu),
     user_stack: (event, cpu) => this.#onStack(event, cpu),
-    // A frame is an event only if it did not follow its heading.
-    stack_frame: (_, cpu) => {
-      if (cpu.lastEvent?.event === 'stack_frame') return
-      this.#core.trace.count('unmatched_stacks')
-      this.endCpu(cpu)
-    },
+    stack_frame: ({ args }, cpu) => this.#onLooseFrame(args.frame, cpu),
   }
 
   endCpu(cpu: Cpu): void {
-    this.#cpus.of(cpu).cause = undefined
+    const stacks = this.#cpus.of(cpu)
+    stacks.cause = stacks.growing = undefined
   }
 
   #onStack(heading: Heading, cpu: Cpu): void {
@@ -59,14 +57,31 @@ export class Stacks implements FamilyTracker {
     if (!cpu.lastEvent) this.#core.trace.count('unmatched_stacks')
 
     const { cause } = stacks
+    stacks.growing = undefined
     this.#core.sched.reasons.waitsGetStacks = true
     if (cause?.event !== 'sched_switch' && cause?.event !== 'sched_waking') return
     if (cause.event === 'sched_waking' && heading.event === 'user_stack' && isInInterrupt(cause, cpu)) return
-    if (isOfThread(heading, cause)) this.#attach(heading, cause)
+    if (isOfThread(heading, cause)) this.#attach(heading, cause, stacks)
     else this.#core.trace.count('unmatched_stacks')
   }
 
-  #attach(heading: Heading, cause: Switch | Waking): void {
+  /** The readers join a frame to its heading only if it comes right after. In saved events, other CPUs' may lie between. */
+  #onLooseFrame(frame: string, cpu: Cpu): void {
+    const { trace } = this.#core
+    if (!isStackLine(cpu.lastEvent)) {
+      trace.count('unmatched_stacks')
+      return this.endCpu(cpu)
+    }
+    const stacks = this.#cpus.of(cpu)
+    if (!stacks.growing) return
+    const { heading, cause } = stacks.growing
+    const { frames = [] } = heading
+    stacks.growing = undefined
+    if (frames.length < trace.limits.stackFrames)
+      this.#attach({ ...heading, frames: [...frames, frame] }, cause, stacks)
+  }
+
+  #attach(heading: Heading, cause: Switch | Waking, stacks: CpuStacks): void {
     const { trace, threads, sched } = this.#core
     const isSwitch = cause.event === 'sched_switch'
     const tid = isSwitch ? (cause.args.prev_pid ?? heading.tid) : cause.args.pid
@@ -75,7 +90,7 @@ export class Stacks implements FamilyTracker {
     if (!thread || thread.firstSeen > cause.ts) return
     const stack = this.#table.share(framesOf(heading, trace.limits.stackFrames))
     if (!stack) return trace.count('evicted')
-    if (stack.frames.length === 0) return
+    if (stack.frames.length === 0) return void (stacks.growing = { heading, cause })
     // A trigger also fires for an event that is switched off, and its stack then follows some other event.
     const isOfCause = stack.eventClass?.startsWith(isSwitch ? 'sched_switch' : 'sched_wak') ?? true
     const isPlaced =
@@ -83,7 +98,8 @@ export class Stacks implements FamilyTracker {
       (isSwitch
         ? sched.annotateSwitchOut(thread, cause.ts, lacksFunction => notesOf(heading, stack, lacksFunction))
         : sched.annotateWaking(thread, cause.ts, wakerNotesOf(heading, stack)))
-    if (!isPlaced) trace.count('unmatched_stacks')
+    if (isPlaced) stacks.growing = { heading, cause }
+    else trace.count('unmatched_stacks')
   }
 
   *#stacksInUse(): Iterable<Frames | undefined> {

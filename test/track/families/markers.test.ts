@@ -1,5 +1,6 @@
 import t from 'tap'
-import { convert, mark, pick, sw, track, wakeup } from '../../helpers.js'
+import { trackSpans } from '../../../lib/index.js'
+import { convert, drain, eventsOf, line, mark, pick, sw, track, wakeup } from '../../helpers.js'
 
 await t.test('markers', async t => {
   const run = await convert(
@@ -186,5 +187,24 @@ await t.test('an overlong tag or chain id stays in the name, where the cap count
   for (const name of [`H:a|I${'35'.repeat(500)}`, `H:[${'f'.repeat(1000)},1,0]#a`]) {
     const run = await track([mark(0, 0, 11, `B|11|${name}`)], { limits: { openSpans: 2 } })
     t.match(run.of('slice'), [{ name, incomplete: 'evicted' }])
+  }
+})
+
+await t.test('an event with a field called phase is no marker', async t => {
+  const lines = ['clk_set_phase: mmc_clk 90', 'clk_set_phase: name=mmc_clk phase=90'].map((text, us) =>
+    line(us, 0, 11, text),
+  )
+  const saved = (await eventsOf(lines)).map(event =>
+    event.event === 'other' ? { ...event, fields: { name: 'mmc_clk', phase: 90 } } : event,
+  )
+  for (const { items: records } of [
+    await drain(trackSpans(), await eventsOf(lines)),
+    await drain(trackSpans(), saved),
+  ]) {
+    t.strictSame(
+      records.filter(({ type }) => ['slice', 'instant', 'counter'].includes(type)),
+      [],
+    )
+    t.match(records.at(-1), { events: 2, bad_lines: 0 })
   }
 })

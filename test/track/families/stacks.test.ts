@@ -199,6 +199,24 @@ await t.test('each thread gets its own stack, however the events of CPUs interle
   await t.resolves(fc.assert(property, SEEDED))
 })
 
+await t.test('written frames are joined by CPU, however they interleave', async t => {
+  const linesOf = cpu => [
+    sw(0, cpu, 11 + cpu, 'D', 21 + cpu),
+    ...stack(0, cpu, 11 + cpu, SLEEP),
+    waking(0, cpu, 21 + cpu, 11 + cpu),
+    ...stack(0, cpu, 21 + cpu, `${WAKE} cpu${cpu}`),
+    wakeup(0, cpu, 21 + cpu, 11 + cpu),
+  ]
+  const [first, second] = await Promise.all([0, 1].map(async cpu => (await eventsOf(linesOf(cpu))).slice(0, -1)))
+  const waitsOf = async events =>
+    (await drain(trackSpans(), events)).items
+      .filter(({ type, state }) => state === 'D' || type === 'stats')
+      .map(record => pick(record, 'kernel_stack', 'waker_stack', 'blocked_function', 'unmatched_stacks'))
+  const inTurn = await waitsOf([...first, ...second])
+  t.strictSame([inTurn[1][1].at(-1), inTurn[1][2], inTurn[2][3]], ['cpu1', 'pipe_read', 0])
+  t.strictSame(await waitsOf(first.flatMap((event, at) => [event, second[at]])), inTurn)
+})
+
 await t.test("a waker's user frames are kept, unless an interrupt made the wake", async t => {
   const userFramesAfter = async flags => {
     const wake = [waking(2, 1, 12, 11, { flags }), ...stack(2, 1, 12, WAKE), ...userStack(2, 1, 12, 'unlock save')]
