@@ -1,3 +1,4 @@
+import { chownSync, linkSync, readFileSync, statSync } from 'node:fs'
 import t from 'tap'
 import { TRACE } from '../analyze/summary/fixtures.js'
 import { bytesOf, cli, ns, pick, rowsOf, samplePath, start, sw } from '../helpers.js'
@@ -42,4 +43,15 @@ await t.test('filters that match nothing get a warning', async t => {
     t.equal(warnings(file, '--process', 'example'), '', file)
   }
   t.equal(warnings('android.txt', '--type', 'io'), '')
+})
+
+await t.test("-o keeps a file's links and its owner", async t => {
+  const folder = t.testdir({ linked: 'old', owned: 'old', dangling: t.fixture('symlink', 'target') })
+  linkSync(`${folder}/linked`, `${folder}/twin`)
+  const owner = process.getuid() || 1234
+  chownSync(`${folder}/owned`, owner, -1)
+  for (const name of ['linked', 'owned', 'dangling']) cli(['summary', '-o', `${folder}/${name}`, 'samples/chain.txt'])
+  const [twin, target, owned] = ['twin', 'target', 'owned'].map(name => readFileSync(`${folder}/${name}`, 'utf8'))
+  t.not(owned, 'old')
+  t.strictSame([twin, target, statSync(`${folder}/owned`).uid], [owned, owned, owner])
 })
