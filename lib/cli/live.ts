@@ -148,7 +148,7 @@ export class LiveInput implements LiveTrace {
     return `${date.toTimeString().slice(0, 'hh:mm:ss'.length)}.${String(date.getMilliseconds()).padStart(3, '0')}`
   }
 
-  *#blindSpots({ tracepoints, probeFailure }: TraceInstance, sharesPids: boolean): Iterable<Warning> {
+  *#blindSpots({ tracepoints, probeFailure, stackFailure }: TraceInstance, sharesPids: boolean): Iterable<Warning> {
     // Mainline kernels give a reason for blocked time only through events that need this sysctl.
     const needsSchedstats = tracepoints.has('sched:sched_stat_iowait') && !tracepoints.has('sched:sched_blocked_reason')
     if (needsSchedstats && this.#proc.read('sys/kernel/sched_schedstats') === '0') {
@@ -158,6 +158,10 @@ export class LiveInput implements LiveTrace {
     if (probeFailure !== undefined) {
       const message = `cannot watch CPU quotas (${probeFailure}), so a throttled thread may seem to wait for another`
       yield { code: 'NO_KPROBES', message }
+    }
+    if (stackFailure !== undefined) {
+      const message = `cannot record stacks (${stackFailure}), so a stall may not say where its thread blocked`
+      yield { code: 'NO_STACKS', message }
     }
     if (this.#hasEvidence && !(sharesPids && this.#proc.hasWholeCgroupPaths)) {
       const [kind, hidden] = sharesPids

@@ -83,6 +83,8 @@ export class TraceInstance {
   probes: readonly Kprobe[] = []
   /** Why the kprobes that were wanted are not on. */
   probeFailure: string | undefined
+  /** Why the stacks of `evidence` are not recorded. */
+  stackFailure: string | undefined
   readonly #kprobes: Kprobes
   readonly #path: string
   #pipeFd: number | undefined
@@ -208,10 +210,18 @@ export class TraceInstance {
     }
     if (existsSync(this.#file(SYSCALL_PAYLOAD))) this.#set(SYSCALL_PAYLOAD, '0')
     for (const event of this.tracepoints) this.#enable(event)
-    if (!stacks && !evidence) return
-    const trigger = `stacktrace if prev_state & ${stacks ? SLEEPING | BLOCKED : BLOCKED}`
-    const advice = stacks ? 'leave out --stacks' : 'add --no-evidence'
-    this.#set('events/sched/sched_switch/trigger', trigger, 'record stacks', advice)
+    try {
+      if (stacks || evidence) this.#recordStacks(stacks ? SLEEPING | BLOCKED : BLOCKED)
+    } catch (error) {
+      // Evidence is on by default, so a kernel that lacks it must not end the run.
+      if (stacks) throw error
+      this.stackFailure = systemReason((error as Error).cause)
+    }
+  }
+
+  #recordStacks(states: number): void {
+    const trigger = `stacktrace if prev_state & ${states}`
+    this.#set('events/sched/sched_switch/trigger', trigger, 'record stacks', 'leave out --stacks')
   }
 
   /** Writes a marker into the empty buffer, reads its prefix, and empties the buffer again. */

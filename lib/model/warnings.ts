@@ -15,6 +15,7 @@ export type WarningCode =
   | 'NO_WAKE_EVENTS'
   | 'NO_SCHEDSTATS'
   | 'NO_KPROBES'
+  | 'NO_STACKS'
   | 'IN_NAMESPACE'
   | 'LEFTOVERS'
   | 'FALLING_BEHIND'

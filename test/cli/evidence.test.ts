@@ -56,6 +56,13 @@ await t.test('a function that the kernel lacks costs one warning, and no kprobe 
   t.notMatch(read('raw.txt'), '"probes"')
 })
 
+await t.test('a kernel without stacks costs one warning, unless they were asked for', async t => {
+  const { status, warnings } = await run(t, ['explain', '--live'], { no_triggers: '' })
+  t.match([status, warnings.length, warnings[0]], [0, 1, /cannot record stacks \(invalid argument\)/])
+  const asked = live(t, ['explain', '--live', '--stacks'], BUFFER, { no_triggers: '' })
+  t.match(await asked.ended, { status: 1, stderr: /leave out --stacks/ })
+})
+
 await t.test(
   "a killed run's instance and kprobes are removed, and those of live runs and other tools stay",
   async t => {

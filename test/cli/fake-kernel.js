@@ -1,7 +1,8 @@
 // Preloaded into the command, to do for a plain folder what the kernel does for tracefs: fill a new instance with
 // its files, and let rmdir take them away. The instance's settings are then kept in `removed` for the test to read,
 // and `log` has each write in order. An instance with a file `open_file` is in use, and `missing_function` names one
-// that takes no kprobe. The trace is what is in `buffer`, and what a test adds to it later.
+// that takes no kprobe. With a file `no_triggers`, the kernel refuses those.
+// The trace is what is in `buffer`, and what a test adds to it later.
 import fs from 'node:fs'
 import { syncBuiltinESMExports } from 'node:module'
 import { dirname, relative } from 'node:path'
@@ -53,6 +54,8 @@ fs.appendFileSync = (file, text) => {
 }
 
 fs.writeFileSync = (file, text, options) => {
+  if (String(file).endsWith('/trigger') && fs.existsSync(`${instance}/../../no_triggers`))
+    throw failure('EINVAL', 'invalid argument, write')
   if (String(file).startsWith(`${instance}/`) && !options)
     writeFileSync(`${instance}/../../log`, `${relative(instance, file)} ${text}`, { flag: 'a' })
   writeFileSync(file, text, options)
