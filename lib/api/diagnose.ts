@@ -50,7 +50,7 @@ export function judged(input: Input, settings: Settings, baseline: Diagnosed | u
 }
 
 /** A trace is searched as the main input is, except by ids and times, which belong to one run. */
-export async function readBaseline(settings: Settings): Promise<Diagnosed | undefined> {
+export async function readBaseline(settings: Settings, open = openFile): Promise<Diagnosed | undefined> {
   const {
     baseline,
     signal,
@@ -69,7 +69,7 @@ export async function readBaseline(settings: Settings): Promise<Diagnosed | unde
   let result: Diagnosed | undefined
   try {
     const input =
-      typeof baseline === 'string' ? { sources: [{ ...openFile(baseline, stop), signal: stop }] } : given(baseline)
+      typeof baseline === 'string' ? { sources: [{ ...open(baseline, stop), signal: stop }] } : given(baseline)
     for await (const diagnosed of judged(input, { ...shared, onWarning: warn }, undefined)) result = diagnosed
   } catch (error) {
     throw error instanceof TraceError ? new TraceError(error.code, `baseline: ${error.message}`, error) : error

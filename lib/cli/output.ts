@@ -141,7 +141,7 @@ export class Output {
   }
 }
 
-function statsOf(file: string | number): Stats | undefined {
+export function statsOf(file: string | number): Stats | undefined {
   try {
     return typeof file === 'number' ? fstatSync(file) : statSync(file)
   } catch {

@@ -13,7 +13,7 @@ import { tuneEngine } from './engine.js'
 import type { TextInput } from '../pipeline/pipeline.js'
 import type { SessionSettings } from './session-options.js'
 import type { LiveInput } from './live.js'
-import { ClosedPipe, Output, standardError, STDERR } from './output.js'
+import { ClosedPipe, Output, standardError, statsOf, STDERR } from './output.js'
 import { printedIfBinary } from './printers.js'
 import type { Progress } from './progress.js'
 import { openStdin, STDIN } from './stdin.js'
@@ -29,6 +29,7 @@ const SIGNAL_LAG_MS = 5
 const GIVE_UP_AFTER = { ticks: 6, tickMs: 500 }
 /** After a signal, the analyses may work for this much CPU time. */
 const LAST_WORK = { micros: 500_000, checkEveryMs: 100 }
+/** These can look like regular files, but another command would not find the same text there. */
 const READ_ONCE = /^(?:-$|\/dev\/(?:stdin|fd\/)|\/sys\/.*_pipe$)/
 const PROGRESS_FROM_BYTES = 20e6
 
@@ -84,7 +85,8 @@ export class Session {
   get keptFiles(): readonly string[] | undefined {
     const { save } = this.#invocation.session
     const files = save === undefined ? this.files : [save]
-    return files.length > 0 && !files.some(file => READ_ONCE.test(file)) ? files : undefined
+    const isKept = (file: string): boolean => !READ_ONCE.test(file) && statsOf(file)?.isFile() === true
+    return files.length > 0 && files.every(isKept) ? files : undefined
   }
 
   readonly onWarning = ({ message }: Pick<Warning, 'message'>): void => {

@@ -131,3 +131,10 @@ await t.test("a live explain's text folds repeats, and its records do not", asyn
     'nor a file',
   )
 })
+
+await t.test('no command to paste names a FIFO, where it would wait for ever', async t => {
+  const script = `mkfifo pipe; cat "$TRACE" > pipe & ftrace-stream diagnose pipe`
+  const { stdout } = shell(script, t.testdir(), { TRACE: samplePath('stalls.txt') })
+  t.match(stdout, /keep the trace in a file/)
+  t.notMatch(stdout, /ftrace-stream explain/)
+})

@@ -51,6 +51,12 @@ for (const { tool, file, packageName } of FORMATS) {
     t.match(stderr, packageName)
   })
 
+  await t.test(`${file} can be a baseline`, async t => {
+    const lines = [sw(0, 0, 0, 'R', 11), sw(5, 0, 11, 'S', 0)].join('\n')
+    const run = cli(['diagnose', '--baseline', path, samplePath('chain.txt')], fake(t, tool, `echo '${lines}'`))
+    t.match(run, { status: 0, stdout: /against the baseline/i })
+  })
+
   await t.test(`the library does not run ${tool}`, async t => {
     await t.rejects(readRecords(path).next(), { code: 'NOT_A_TRACE', message: new RegExp(tool) })
   })

@@ -1,8 +1,10 @@
 import type { Diagnosed } from '../../analyze/findings/diagnosed.js'
 import { checkDiagnoseSettings, DIAGNOSE_OPTIONS } from '../../api/options/diagnose.js'
 import { choice, count, group, onSwitch } from '../../api/options/kinds.js'
+import { openFile } from '../../input/sources.js'
 import { usageError } from '../../model/errors.js'
 import { defineCommand } from '../command.js'
+import { printedIfBinary } from '../printers.js'
 import { complain } from '../session.js'
 
 const LIMIT_EXCEEDED_STATUS = 3
@@ -34,7 +36,9 @@ export const diagnose = defineCommand({
     const { narrowingFlags } = await import('../../analyze/findings/arguments.js')
     const { printed } = await import('../../analyze/findings/printed.js')
     // A bad baseline must fail before a live run begins.
-    const baseline = await readBaseline({ ...settings, signal: session.signal })
+    const baseline = await readBaseline({ ...settings, signal: session.signal }, (path, signal) =>
+      printedIfBinary(openFile(path, signal), path, signal, message => session.onWarning({ message })),
+    )
     const input = await session.openInput({ writesOnlyAtEnd: true })
 
     function refuseToNarrow({ narrowed_by = [] }: Diagnosed['diagnosis']): void {
