@@ -66,17 +66,17 @@ export class IdleWaits {
     const kinds = this.#kindsThatIdleInD
     if (wait.state_class !== 'blocked' || !wait.comm || !isIdleWait(wait) || kinds.size >= MAX_THREAD_KINDS) return
     // Any new thread waits once in `kthread`, which says nothing of how it idles later.
-    if (functionName(wait.blocked_function!) !== 'kthread') kinds.add(threadKind(wait.comm))
+    if (functionName(wait.blocked_function!) !== 'kthread') kinds.add(beforeSlash(wait.comm))
   }
 
   isIdle(wait: Wait): boolean {
     const kinds = this.#kindsThatIdleInD
     if (wait.state_class !== 'blocked' || wait.blocked_function !== undefined) return isIdleWait(wait)
-    return wait.state === 'D' && kinds.size > 0 && kinds.has(threadKind(wait.comm))
+    return wait.state === 'D' && kinds.size > 0 && kinds.has(beforeSlash(wait.comm))
   }
 }
 
 /** "kworker/u16:7" gives "kworker". */
-function threadKind(comm: string = ''): string {
+function beforeSlash(comm: string = ''): string {
   return comm.slice(0, 16).split('/')[0]!
 }

@@ -80,7 +80,7 @@ export class StallMetrics implements Analysis<never> {
   /** When there are too many cgroups, one that has long been quiet gives up its series. If none has, it is `other`. */
   #seriesOf({ cgroup, ts, dur }: StallRecord): [string, CgroupUse] {
     const [cgroups, now] = [this.#cgroups, ts + dur]
-    let label = cgroup === undefined ? UNKNOWN : shortened(cgroup)
+    let label = cgroup === undefined ? UNKNOWN : cgroupLabel(cgroup)
     if (!cgroups.has(label) && cgroups.size >= METRICS_LIMITS.cgroups && !this.#dropQuietCgroup(now)) label = OTHER
     const use = cgroups.get(label) ?? { lastStallTs: now, reasons: new Set() }
     use.lastStallTs = now
@@ -107,7 +107,7 @@ export class StallMetrics implements Analysis<never> {
 }
 
 /** Keeps the end, which is where the paths of two containers differ. */
-function shortened(cgroup: string): string {
+function cgroupLabel(cgroup: string): string {
   const characters = Array.from(cgroup)
   const { labelLength } = METRICS_LIMITS
   return characters.length > labelLength ? `...${characters.slice(3 - labelLength).join('')}` : cgroup

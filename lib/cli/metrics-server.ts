@@ -9,7 +9,7 @@ import type { Address } from './address.js'
 /** All the requests within this time get the same text. */
 const FRESH_MS = 200
 
-const REASONS: Readonly<Record<string, string>> = {
+const WHY_NOT_LISTENING: Readonly<Record<string, string>> = {
   EADDRINUSE: 'the port is in use',
   EADDRNOTAVAIL: 'this machine has no such address',
   EACCES: 'permission denied',
@@ -35,7 +35,7 @@ export async function serveMetrics(registry: Registry, { host, port, text }: Add
   try {
     await once(server.unref().listen(port, host), 'listening')
   } catch (error) {
-    const reason = REASONS[systemCode(error) ?? ''] ?? systemReason(error)
+    const reason = WHY_NOT_LISTENING[systemCode(error) ?? ''] ?? systemReason(error)
     throw new TraceError('WRITE_FAILED', `cannot serve metrics on ${text}: ${reason}`, error)
   }
   // A connection that cannot be accepted, for lack of descriptors, must not end the trace.

@@ -10,7 +10,7 @@ import type { TraceInstance } from './tracefs.js'
 
 /** The trace's clock drifts from the time of day, and stands still in a suspend, so the host is noted again. */
 const HOST_NOTE_MS = 60_000
-/** Reading all of /proc takes time, which is short when events are being lost. */
+/** Reading all of /proc is slow, and a run that is losing events has no time to spare. */
 const MIN_RESCAN_MS = 10_000
 
 type Instance = Pick<TraceInstance, 'ownPid' | 'clock' | 'probes' | 'now'>
@@ -52,7 +52,7 @@ export class LiveNotes {
     return this.#text([this.#host(), ...own, ...probes, ...this.#allThreads()])
   }
 
-  /** Call this when the kernel's buffer is empty. The text usually is too. */
+  /** Call this when the kernel's buffer is empty. It usually has nothing to note, and gives an empty string. */
   later(): string {
     const host = Math.abs(Date.now() - this.#hostNotedAt) >= HOST_NOTE_MS ? [this.#host()] : []
     ;[this.#justPlaced, this.#unplaced] = [this.#unplaced, new Set()]

@@ -1,9 +1,8 @@
 // In a live trace: which tasks are our own threads, and which descend from the command that we started.
 import type { TraceEvent } from '../model/events.js'
 import { MAX_THREADS } from '../model/limits.js'
+import { CLONE_THREAD } from '../model/linux.js'
 import type { TaskIds } from '../model/live.js'
-
-const CLONE_THREAD = 0x10000
 
 /** From when to when a tid belonged to a descendant of the command. */
 interface Tenure {

@@ -53,7 +53,7 @@ export function noteLine(args: NoteEvent['args']): string {
   return `${NOTE_PREFIX}${JSON.stringify(args).replaceAll(' ', '\\u0020')}\n`
 }
 
-/** systemd and container runtimes start processes so. No event names that cgroup, and only a note can. */
+/** Whether a process is born straight into another cgroup, as systemd's are. No event names that cgroup. */
 export function startsInOtherCgroup(cloneFlags: number): boolean {
   return Math.floor(cloneFlags / CLONE_INTO_CGROUP) % 2 === 1
 }

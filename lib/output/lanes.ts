@@ -31,7 +31,7 @@ export const THREAD_LANES = [
 ] as const
 
 export const FRAMES_LANE = 'frames'
-export const STARTUPS_LANE = 'start-ups'
+const STARTUPS_LANE = 'start-ups'
 
 export type CpuLane = (typeof CPU_LANES)[number]
 export type ThreadLane = (typeof THREAD_LANES)[number]
@@ -159,6 +159,6 @@ const STATE_NAMES: ReadonlyMap<string, string> = new Map([
 ])
 
 /** A killable wait, `DK`, is named like `D`. */
-export function stateName(state: string): string {
+function stateName(state: string): string {
   return STATE_NAMES.get(state.replace('DK', 'D')) ?? state
 }

@@ -1,6 +1,6 @@
 // Tables that fit a given width and line up, whatever the names in them.
-import stringWidth from 'string-width'
 import { printable } from './text.js'
+import { widthOf } from './wrap.js'
 
 export const WIDTH = 80
 const GAP = '  '
@@ -66,11 +66,6 @@ function totalWidth(columns: readonly FilledColumn[], maxText: number = Infinity
     (sum, { width, isText }) => sum + GAP.length + (isText ? Math.min(width, maxText) : width),
     -GAP.length,
   )
-}
-
-/** string-width takes 30 ms on its first character outside ASCII, so our own bar and ellipsis are counted here. */
-function widthOf(text: string): number {
-  return /^[ -~█…]*$/.test(text) ? text.length : stringWidth(text)
 }
 
 function padded(cell: string, { width, isText }: FilledColumn): string {

@@ -78,6 +78,10 @@ export function percent(part: number, whole: number): string {
   return whole > 0 ? `${((100 * part) / whole).toFixed(1)}%` : '-'
 }
 
+export function wholePercent(part: number, whole: number): string {
+  return `${Math.round((100 * part) / whole)}%`
+}
+
 /** "RenderThread (7591)" */
 export function threadLabel(comm: string | undefined, tid: number): string {
   return comm ? `${comm} (${tid})` : `tid ${tid}`

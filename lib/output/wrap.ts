@@ -13,7 +13,7 @@ export interface TextStyle {
 const MAX_NAME_LENGTH = 120
 const MIN_ROOM = 20
 /** One column for each character, and nothing to escape. */
-const NARROW_AND_PRINTABLE = /^[ -~…]*$/
+const NARROW_AND_PRINTABLE = /^[ -~█…]*$/
 
 /** A name from the trace, cut to a length that a sentence can hold. */
 export function shortened(name: string): string {
@@ -51,6 +51,7 @@ export function wrapped(lead: string, phrases: readonly string[], width: number,
   return `${text}\n`
 }
 
-function widthOf(text: string): number {
+/** string-width takes 30 ms on its first character outside ASCII, so our own bar and ellipsis are counted here. */
+export function widthOf(text: string): number {
   return NARROW_AND_PRINTABLE.test(text) ? text.length : stringWidth(text)
 }

@@ -12,7 +12,7 @@ type Values = Readonly<Record<string, unknown>>
 const CONTEXTS: readonly Context[] = ['task', 'hardirq', 'softirq', 'nmi']
 
 export const isObject = (value: unknown): value is Values => typeof value === 'object' && value !== null
-const isCpu = (value: unknown): value is number => isId(value) && value < MAX_CPUS
+export const isCpu = (value: unknown): value is number => isId(value) && value < MAX_CPUS
 const idOf = (value: unknown): number | undefined => (isId(value) ? value : undefined)
 const countOf = (value: unknown): number | undefined => (isCount(value) ? value : undefined)
 const textOf = (value: unknown): string | undefined => (isString(value) ? value : undefined)

@@ -6,7 +6,7 @@ import type { HeldError } from '../model/held-error.js'
 import type { Step } from '../model/step.js'
 
 /** Each stream item is a whole batch. Buffering more would only overflow the CPU's cache and add garbage collection. */
-export const ONE_AT_A_TIME = { objectMode: true, highWaterMark: 0 } as const
+const ONE_AT_A_TIME = { objectMode: true, highWaterMark: 0 } as const
 
 /** Signals and timers are seen only between turns of the event loop, so the work for one input pauses this often. */
 const LONGEST_TURN_MS = 100

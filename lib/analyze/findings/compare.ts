@@ -71,7 +71,7 @@ function sameApp(apps: readonly App[], process: string | undefined): App | undef
   )
 }
 
-export function sameLaunches(all: readonly Launches[], { process, name }: Partial<Launches>): Launches | undefined {
+function sameLaunches(all: readonly Launches[], { process, name }: Partial<Launches>): Launches | undefined {
   return all.find(one => one.process === process && one.name === name)
 }
 

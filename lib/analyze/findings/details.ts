@@ -1,5 +1,6 @@
 // The notes and the advice under a finding's headline.
 import { counted } from '../../model/warnings.js'
+import { wholePercent } from '../../output/text.js'
 import { shortened } from '../../output/wrap.js'
 import { isExplainedByReasons } from '../frames/delay-words.js'
 import type { Lock } from '../frames/locks.js'
@@ -65,10 +66,11 @@ function shareNotes({ worst: { report, first }, stalls, dur, reasonDur }: Group)
   const spread = slices.length > 0 ? ` (${inWorst}${listed(slices)})` : ''
   const next = activitiesOf(report.delays ?? []).find(({ delays }) => delays[0] !== first.activity?.delays[0])
   return [
-    (spread !== '' || reasonDur < dur * NEARLY_ALL) && `That was ${shareText(reasonDur, dur)} of ${own} time${spread}`,
+    (spread !== '' || reasonDur < dur * NEARLY_ALL) &&
+      `That was ${wholePercent(reasonDur, dur)} of ${own} time${spread}`,
     next !== undefined &&
       next.dur >= whole * NOTABLE_SHARE &&
-      `For ${shareText(next.dur, whole)}${ofWorst}, ${activityPhrase(next)}`,
+      `For ${wholePercent(next.dur, whole)}${ofWorst}, ${activityPhrase(next)}`,
   ].filter(note => note !== false)
 }
 
@@ -81,7 +83,7 @@ function slicesInside(activity: Activity | undefined, whole: number): string[] {
         delay !== 'cpu' && place && place !== activity!.slices.at(-1) && dur >= whole * NOTABLE_SHARE,
     )
     .slice(0, PARTS_NAMED)
-    .map(({ dur, place }) => `${shareText(dur, whole)} in ${shortened(place!)}`)
+    .map(({ dur, place }) => `${wholePercent(dur, whole)} in ${shortened(place!)}`)
 }
 
 function lockNote(lock: Lock | undefined): string | false {
@@ -94,10 +96,6 @@ function lockNote(lock: Lock | undefined): string | false {
 function callSite(site: string): string {
   const [method = '', ...rest] = site.split('(')
   return shortened(rest.length === 2 ? `${method.split('.').at(-1)} (${rest[1]}` : site)
-}
-
-function shareText(part: number, whole: number): string {
-  return `${Math.round((100 * part) / whole)}%`
 }
 
 /** A note may begin with a thread's name, which keeps its case. */

@@ -35,7 +35,7 @@ export function categoryOfState(stateClass: string): FindingCategory {
   return OF_STATE_CLASS[stateClass] ?? 'sleep'
 }
 
-export function categoryOf({ kind, record }: StallReport): FindingCategory {
+function categoryOf({ kind, record }: StallReport): FindingCategory {
   return kind === 'state' ? categoryOfState(record.state_class!) : kind === 'frame' ? 'frames' : kind
 }
 

@@ -1,8 +1,8 @@
 // A diagnosis for a pull request. Whatever a name from the trace holds, it stays text.
 import { printable } from '../../output/text.js'
 import type { Entry, Outline } from './outline.js'
+import { MOST_SHOWN } from './outline.js'
 
-const MOST_SHOWN = 10
 /** A word joiner shows as nothing, and keeps GitHub from making a mention, a reference, a link or an emoji. */
 const JOINER = '&#8288;'
 

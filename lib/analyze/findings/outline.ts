@@ -28,6 +28,8 @@ export interface Outline {
   after(shown: number): string[]
 }
 
+/** Without `top`, a layout shows at most this many entries. */
+export const MOST_SHOWN = 10
 const CHANGES_LISTED = 3
 /** Stands for the file in a command, since a saved diagnosis does not say which trace it is of. */
 const UNKNOWN_TRACE = 'TRACE'

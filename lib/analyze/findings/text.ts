@@ -1,11 +1,11 @@
 // A diagnosis on one screen.
 import { wrapped } from '../../output/wrap.js'
 import type { Entry, Outline } from './outline.js'
+import { MOST_SHOWN } from './outline.js'
 
 const SCREEN_LINES = 40
 /** These keep their details even if a later finding then has no room. */
 const ALWAYS_DETAILED = 2
-const MOST_SHOWN = 10
 
 /** With `fitsScreen`, later findings lose their details, and then their place. */
 export function diagnosisText(outline: Outline, width: number, fitsScreen: boolean): string {

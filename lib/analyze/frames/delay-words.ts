@@ -12,7 +12,7 @@ import type { Stall } from '../stalls/rules.js'
 import { clause, labelOf } from '../stalls/wording.js'
 import type { Link, Segment } from '../walk/segments.js'
 import type { Delay } from './delays.js'
-import { lockOf, lockSliceOf } from './locks.js'
+import { runtimeLockOf, lockSliceOf } from './locks.js'
 import type { Lock } from './locks.js'
 
 /** One that is not the first, and under 5%, has no words. */
@@ -94,7 +94,7 @@ export function describeDelays(stall: Stall, delays: readonly Delay[], scene: Sc
     if (index > 0 && dur < SMALLEST_SHARE * (stall.end - stall.start)) return { record, who, slices: place }
     const reasons = reasonsOf({ ...stall, thread: thread ?? stall.thread }, delay.segments, scene)
     const lockSlice = usualValue(delay.segments, lockBehind)
-    const lock = lockSlice === undefined ? undefined : lockOf(lockSlice)
+    const lock = lockSlice === undefined ? undefined : runtimeLockOf(lockSlice)
     const advice = WORDINGS[kind].advice ?? (kind === 'buffer' ? undefined : reasons[0]?.words?.advice)
     return { record, who, slices: place, words: { phrases: phrasesOf(delay, who, scene), lock, reasons, advice } }
   })

@@ -10,7 +10,7 @@ import type { Frame, Stack } from '../walk/slice-stack.js'
 import type { Link, Segment } from '../walk/segments.js'
 import { isIdle } from './legs.js'
 import type { Leg } from './legs.js'
-import { lockOf, lockSliceOf } from './locks.js'
+import { runtimeLockOf, lockSliceOf } from './locks.js'
 
 /** All the time of one stall that has one leg, thread, kind, resource and place. */
 export interface Delay {
@@ -116,7 +116,7 @@ function activityOf(segment: Segment, leg: Leg, stall: Stall): Activity {
   // A new buffer is allocated, which is no wait for a free one.
   if (buffer && !outermost(stack, /alloc/i)) return { kind: 'buffer', thread, stack: buffer }
   const lock = lockSliceOf(stack)
-  if (lock) return { kind: 'lock', thread, stack: lock.outer, resource: lockOf(lock.name).owner }
+  if (lock) return { kind: 'lock', thread, stack: lock.outer, resource: runtimeLockOf(lock.name).owner }
   if (call) return { kind: 'binder', thread, stack, resource: call.server?.process?.name ?? call.server?.comm }
   if (outermost(stack, GPU_WAIT)) return { kind: 'gpu', thread, stack }
   if (leg.kind === 'ui' && waitsForPreviousFrame(actor, stack, segment.start, stall))

@@ -29,7 +29,7 @@ export function lockSliceOf(stack: Stack): Stack {
 
 // monitor contention with owner Loader (29) at void a.B.save()(B.java:52) waiters=0 blocking from int a.B.get()(B.java:31)
 // Lock contention on thread list lock (owner tid: 812)
-export function lockOf(slice: string): Lock {
+export function runtimeLockOf(slice: string): Lock {
   const text = slice.slice(0, LONGEST_NAME)
   const [held = '', wantedAt] = text.split(' blocking from ')
   const [, owner, heldAt] =

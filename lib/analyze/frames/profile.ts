@@ -1,7 +1,7 @@
 // Where the time of a group of frames went, so that late frames can be compared with good ones.
 import { BoundedMap } from '../../model/bounded-map.js'
 import { FRAME_LIMITS } from '../../model/limits.js'
-import { frequency, timeText } from '../../output/text.js'
+import { frequency, timeText, wholePercent } from '../../output/text.js'
 import { shortened } from '../../output/wrap.js'
 import { withoutSerials } from '../slice-names.js'
 import type { CpuSpeeds } from '../stalls/cpu-speeds.js'
@@ -93,7 +93,7 @@ function cpuDifference(late: FrameProfile, good: FrameProfile): string {
     if (!(by > best.by)) continue
     const isBelow = lateShare > goodShare
     const [first, last] = isBelow ? [cpus[0], cpu] : [cpus[index + 1], cpus.at(-1)]
-    const percent = (share: number): string => `${Math.round(100 * (isBelow ? share : 1 - share))}%`
+    const percent = (share: number): string => wholePercent(isBelow ? share : 1 - share, 1)
     const where = first === last ? `CPU ${first}` : `CPUs ${first}-${last}`
     best = { by, text: `late frames ran ${percent(lateShare)} on ${where}, the others ${percent(goodShare)}` }
   }

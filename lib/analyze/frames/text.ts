@@ -1,6 +1,6 @@
 // Frames, start-ups and holds in explain's text.
 import { counted, grouped } from '../../model/warnings.js'
-import { timeText } from '../../output/text.js'
+import { timeText, wholePercent } from '../../output/text.js'
 import { shortened } from '../../output/wrap.js'
 import { SMALLEST_SHARE } from '../stalls/report.js'
 import type { Hop, StallReason, StallReport, TotalsReport } from '../stalls/report.js'
@@ -67,10 +67,7 @@ export function delayLines(report: StallReport, delays: readonly StallDelay[], t
         .slice(0, HOPS_SHOWN)
         .map(hop => hopLine({ ...report, who: delay.who! }, hop, behind[0]!)),
       ...(lock ? lockLines(lock) : []),
-      ...behind.map(({ record, words }) => [
-        `${Math.round((100 * record.dur) / report.record.dur)}%:`,
-        ...words!.phrases,
-      ]),
+      ...behind.map(({ record, words }) => [`${wholePercent(record.dur, report.record.dur)}:`, ...words!.phrases]),
     ]
     // Notes on a reason that is not shown would only puzzle.
     return [delay.record.dur, phrases, lines, behind[0] ?? { ...reasons[0]!, words: undefined }]
@@ -94,7 +91,7 @@ function hopLine(report: StallReport, hop: Hop, reason: StallReason): string[] {
   return clause(describeHop(report, { ...hop, place: { slices: [] } }, reason), ',', ['which held a lock'])
 }
 
-export function lockLines({ owner = 'its owner', heldAt, wantedAt, name }: Lock): string[][] {
+function lockLines({ owner = 'its owner', heldAt, wantedAt, name }: Lock): string[][] {
   const lines = [
     heldAt && `${owner} took the lock in ${callSite(heldAt)}`,
     wantedAt && `it was wanted in ${callSite(wantedAt)}`,
@@ -139,7 +136,7 @@ export function compositorSentence({ compositor_late: count }: Counted): string 
   return `The compositor, and not the app, was late with ${counted(count, 'other frame')}`
 }
 
-export const NO_FRAMES =
+const NO_FRAMES =
   'The trace shows no frames, so it cannot say whether any was late. ' +
   "Record atrace's gfx and view categories, Perfetto's FrameTimeline, or hitrace's ace and graphic tags."
 const NO_REQUESTS =
@@ -147,7 +144,7 @@ const NO_REQUESTS =
   'Add --holds to find long work between frames.'
 const NO_UI_THREADS =
   "The trace shows no thread that ran a frame or an activity, so it cannot show a hold. Record atrace's view and am categories."
-export const NO_STARTUPS =
+const NO_STARTUPS =
   "The trace shows no start-up. To see one, record atrace's am and wm categories while an app is launched."
 
 /** What the totals say of each app's frames, and of what the trace cannot show. */

@@ -1,5 +1,5 @@
 // Wording that several reasons share.
-import { frequency } from '../../output/text.js'
+import { frequency, wholePercent } from '../../output/text.js'
 import { shortened } from '../../output/wrap.js'
 import { usualStack, usualValue } from '../stalls/majority.js'
 import { whoIs } from '../stalls/report.js'
@@ -30,7 +30,7 @@ export function ranPhrases(story: Story): string[] {
 /** "in measure", or "52% in measure, 48% in layout": a slice gets only its own share. */
 function slicePhrases({ segments, dur, place }: Story): string[] {
   const { stack, stackDur, inner } = usualStack(segments, dur)
-  const percent = (part: number, name: string): string => `${Math.round((100 * part) / dur)}% in ${shortened(name)}`
+  const percent = (part: number, name: string): string => `${wholePercent(part, dur)} in ${shortened(name)}`
   if (place.slices.length > 0 && stackDur >= dur * NEARLY_ALL) return placePhrases(place)
   const slices = place.slices.length > 0 ? usualStack(segments, dur, stack!.depth - 1).inner : inner
   return slices

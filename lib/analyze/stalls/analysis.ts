@@ -37,7 +37,7 @@ export interface StallOptions extends StallSettings {
 }
 
 const DEFAULT_ONGOING = 1e9
-/** So many stalls are still explained when the time after a signal is up. A slow machine then loses none of a few. */
+/** This many stalls are explained even after a signal's time is up, so that a short list is always whole. */
 const LAST_STALLS = 100
 
 export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem> {

@@ -43,7 +43,7 @@ export function typical<Item extends Timed>(items: readonly Item[], keyOf: (item
   return longest(items.every(item => keyOf(item) === key) ? items : longest(groupsOf(items, keyOf)).items)
 }
 
-/** The stacks of a segment that has many. Of a piece that is only some of their time, it is unknown which it had. */
+/** A segment's time in each stack. One that fills only part of its stretch gives just the stack that never changed. */
 function stackTimesOf({ stackTimes, stack, start, end, dur }: Segment): readonly StackTime[] {
   const share = dur / (end - start)
   if (!stackTimes || share < NEARLY_WHOLE) return [{ stack, dur }]

@@ -59,7 +59,7 @@ export function eventAdvice(
   return { name, line, shownBy: [event, ...alsoShownBy] }
 }
 
-/** Whether the trace has them is decided only at its end. */
+/** The list may name events that the trace has. Those are taken out at its end. */
 export function eventsThatWouldHelp({ record, reasons }: StallReport): string[] {
   const events = reasons.flatMap(({ words }) => words?.events ?? [])
   if (record.state_class === 'runnable') events.push('sched_wakeup')

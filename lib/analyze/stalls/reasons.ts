@@ -32,7 +32,7 @@ export interface Scene {
 const NOWHERE: Place = { slices: [] }
 const longestFirst = (a: Share, b: Share): number => b.dur - a.dur
 
-export function chargedFor(reason: Reason, piece: Segment): ThreadView | undefined {
+function chargedFor(reason: Reason, piece: Segment): ThreadView | undefined {
   return reason.charges === 'nobody' ? undefined : chargedThread(piece)
 }
 

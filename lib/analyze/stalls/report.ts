@@ -39,7 +39,7 @@ export interface Hop {
   readonly waker: Who
   /** "a kernel mutex" */
   readonly lock?: string
-  /** The innermost user frame of each, when the one began to wait and when the other woke it. */
+  /** The innermost user frames: the waiter's when it began to wait, and the waker's when it made the wake. */
   readonly waiterFrame?: string
   readonly wakerFrame?: string
 }

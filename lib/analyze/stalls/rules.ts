@@ -16,7 +16,7 @@ export interface Stall {
   /** A wait for a CPU starts at `sched_waking`, which is before its span does. */
   readonly span?: ThreadStateRecord
   readonly activity?: Activity
-  /** For one that is no span or activity of its thread. The legs tile it. */
+  /** For a frame, a start-up, a hold or an async slice: its parts, which cover it without gaps. */
   readonly legs?: readonly Leg[]
   readonly name?: string | undefined
   readonly frame?: Readonly<RecordOfType<'frame'>>

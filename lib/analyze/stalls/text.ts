@@ -1,7 +1,7 @@
 // explain's text, for a person under pressure: each stall in a few lines, and the totals at the end.
 import type { StallReasonRecord } from '../../model/stall-records.js'
 import { counted, grouped } from '../../model/warnings.js'
-import { timeText } from '../../output/text.js'
+import { timeText, wholePercent } from '../../output/text.js'
 import { shortened, wrapped } from '../../output/wrap.js'
 import type { TextStyle } from '../../output/wrap.js'
 import { appNotes, appSentences, delayLines, showsNothing } from '../frames/text.js'
@@ -51,7 +51,7 @@ function describeStall(report: StallReport, { width, timeOfDay, top }: StallText
   const lines = causeLines(report, top)
   let text = wrapped(`${moment}  `, headline(report), width, 8)
   for (const [part, phrases, hops = []] of lines) {
-    text += wrapped(`${share(part, dur).padStart(6)}  `, phrases, width)
+    text += wrapped(`${wholePercent(part, dur).padStart(6)}  `, phrases, width)
     for (const hop of hops) text += wrapped('        - ', hop, width)
   }
   for (const note of notesOf(report, lines)) text += wrapped(' '.repeat(8), `(${note})`.split(' '), width)
@@ -134,7 +134,7 @@ function describeTotals(totals: TotalsReport, style: StallTextStyle): string {
   for (const [index, total] of record.reasons!.slice(0, TOTALS_SHOWN).entries()) {
     const { dur } = total
     if (dur < stalled_dur * SMALLEST_TOTAL) break
-    const lead = `${share(dur, stalled_dur).padStart(6)}  ${duration(dur).padStart(6)}  `
+    const lead = `${wholePercent(dur, stalled_dur).padStart(6)}  ${duration(dur).padStart(6)}  `
     text += wrapped(lead, totalPhrases(total, threads[index]), style.width)
     const tip = index < ADVICE_SHOWN && dur >= stalled_dur * SMALLEST_SHARE ? advice[index] : undefined
     if (tip && advised.size < advised.add(tip).size)
@@ -187,8 +187,4 @@ export function lookedFor({ states, kinds, slice, minDur, timeUnit }: TotalsRepo
     ...kinds.flatMap(kind => ofApps[kind] ?? []),
     ...(others.length > 0 ? [`${others.join(' and ')} ${from(DEFAULT_MIN_DUR)}`] : []),
   ].join(', and ')
-}
-
-function share(part: number, whole: number): string {
-  return `${Math.round((100 * part) / whole)}%`
 }

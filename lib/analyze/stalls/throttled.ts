@@ -18,7 +18,7 @@ export interface ThrottledTime {
 
 const SHORTEST = 1e6
 
-/** A quick test, which spares nearly all waits the walk. */
+/** A quick test, so that nearly all waits need no walk. */
 export function mayBeThrottled({ state_class, dur, prio = NaN }: ThreadStateRecord, machine: Machine): boolean {
   return state_class === 'runnable' && dur >= SHORTEST && (isRealTimePriority(prio) || machine.hasSeen('cfs_throttle'))
 }

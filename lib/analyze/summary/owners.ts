@@ -34,7 +34,7 @@ export class Owners {
 
   of({ utid, tid, pid, comm }: ThreadKeys): Owner {
     if (pid !== undefined) return this.ofPid(pid)
-    return this.#byUtid.get(utid) ?? remember(this.#byUtid, utid, { tid, name: shortName(comm) })
+    return this.#byUtid.get(utid) ?? remember(this.#byUtid, utid, { tid, name: cappedName(comm) })
   }
 
   ofPid(pid: number): Owner {
@@ -48,10 +48,10 @@ export class Owners {
 
   noteThread({ utid, pid, comm, cgroup, final }: ThreadRecord): void {
     if (cgroup === undefined || final) this.#cgroupByUtid.delete(utid)
-    else this.#cgroupByUtid.set(utid, shortName(cgroup)!)
+    else this.#cgroupByUtid.set(utid, cappedName(cgroup)!)
     const owner = this.#byUtid.get(utid)
     if (!owner) return
-    owner.name = shortName(comm)
+    owner.name = cappedName(comm)
     if (pid !== undefined) owner.process = this.ofPid(pid)
     if (pid !== undefined || final) this.#byUtid.delete(utid)
   }
@@ -59,7 +59,7 @@ export class Owners {
   noteProcess({ upid, pid, name, final }: ProcessRecord): void {
     const known = this.#find(pid)
     const owner: Owner = known && (known.upid ?? upid) === upid ? known : { pid }
-    Object.assign(owner, { upid, name: shortName(name) })
+    Object.assign(owner, { upid, name: cappedName(name) })
     this.#byPid.delete(pid)
     this.#endedByPid.delete(pid)
     remember(final ? this.#endedByPid : this.#byPid, pid, owner)
@@ -70,7 +70,7 @@ export class Owners {
   }
 }
 
-export function labelOf(owner: Owner): OwnerLabel {
+export function ownerLabel(owner: Owner): OwnerLabel {
   const { pid, tid, name } = owner.process ?? owner
   return { pid, tid, name }
 }
@@ -92,7 +92,7 @@ export function ownerPrinter(all: readonly OwnerLabel[]): (owner: OwnerLabel) =>
 }
 
 /** Cuts the name of a thread or process, so that a cap on a table's entries also caps its bytes. */
-export function shortName(name: string | undefined): string | undefined {
+export function cappedName(name: string | undefined): string | undefined {
   // A substring would keep the whole name alive, and the Buffer makes a copy.
   return name && name.length > MAX_NAME_LENGTH ? Buffer.from(name.slice(0, MAX_NAME_LENGTH)).toString() : name
 }

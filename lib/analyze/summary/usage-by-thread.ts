@@ -2,7 +2,7 @@
 import { MAX_THREADS } from '../../model/limits.js'
 import type { ProcessRecord, StateClass, ThreadKeys, ThreadRecord } from '../../model/records.js'
 import { Latency } from './latency.js'
-import { shortName } from './owners.js'
+import { cappedName } from './owners.js'
 import type { Owners } from './owners.js'
 import { largestFirst, SORT_KEYS } from './report.js'
 import type { LatencyReport, ProcessReport, SortKey, ThreadReport, UsageReport } from './report.js'
@@ -118,7 +118,7 @@ export class UsageByThread {
     usage.tid = tid
     usage.upid = upid
     usage.pid = pid
-    if (usage.comm !== comm) usage.comm = shortName(comm)
+    if (usage.comm !== comm) usage.comm = cappedName(comm)
     return usage
   }
 
@@ -132,7 +132,7 @@ export class UsageByThread {
   onProcess({ upid, name, final }: ProcessRecord): void {
     const usage = this.#processes.get(upid)
     if (!usage) return
-    usage.name = shortName(name) ?? usage.name
+    usage.name = cappedName(name) ?? usage.name
     if (final) this.#finishProcess(upid, usage)
   }
 

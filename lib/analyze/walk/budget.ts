@@ -3,7 +3,7 @@
 import { WALK_LIMITS } from '../../model/limits.js'
 import type { ReadonlyTimeline } from './timeline.js'
 
-/** So few intervals in a row are always walked one by one. */
+/** Up to this many intervals in a row are always walked one by one. */
 export const FEW = 16
 
 /** A step is one span, one run on a CPU or one change of stack, other than the root thread's own. */

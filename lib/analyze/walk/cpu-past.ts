@@ -19,7 +19,7 @@ export interface KnownRun {
 export const runKey = (thread: Run): unknown => thread
 
 export class CpuPast {
-  /** The time before `neededFrom`, made small. */
+  /** The digests that stand for the runs before `neededFrom`. */
   readonly condensed: Past<Run> = new Timeline()
   readonly runs: RunsView
   /** The start of the first of `runs` that is in use here. The tracker keeps that run, and all later ones. */

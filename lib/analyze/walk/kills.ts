@@ -10,7 +10,7 @@ const USUAL_DELAY = 1e6
 const LONGEST_DELAY = 20e6
 const PART_OF_A_WAKE = /^(?:sched_wak|sched_migrate_task|sched_stat_|kernel_stack|user_stack)/
 
-const FATAL_SIGNALS: Readonly<Record<number, string>> = { 2: 'SIGINT', 9: 'SIGKILL', 15: 'SIGTERM' }
+const KILLING_SIGNALS: Readonly<Record<number, string>> = { 2: 'SIGINT', 9: 'SIGKILL', 15: 'SIGTERM' }
 const TARGETS_KEPT = 4096
 const KILLS_OF_A_TARGET = 8
 
@@ -27,7 +27,7 @@ export class Kills {
   readonly #byTarget = new BoundedMap<number, Kill[]>(TARGETS_KEPT)
 
   add(ts: number, { lastEvent }: CpuView, sender: ThreadView, sig: number, target: number): void {
-    const signal = FATAL_SIGNALS[sig]
+    const signal = KILLING_SIGNALS[sig]
     if (!signal) return
     const wakeTs =
       lastEvent && PART_OF_A_WAKE.test(lastEvent.event) && ts - lastEvent.ts <= LONGEST_DELAY ? lastEvent.ts : ts

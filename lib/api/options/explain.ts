@@ -3,7 +3,7 @@ import { duration, group, ids, onSwitch, pattern, timeRange } from './kinds.js'
 import type { OptionsOf } from './kinds.js'
 import { RUN_OPTIONS, stateList, TRACKING_OPTIONS } from './shared.js'
 
-export const STALLS = 'Stalls:'
+const STALLS = 'Stalls:'
 
 /** What a stall is. */
 export const STALL_OPTIONS = group(STALLS, {

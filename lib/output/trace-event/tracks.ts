@@ -25,7 +25,10 @@ interface LaneOwner {
   namedLanes: number
 }
 
-/** A Map that forgets its older half when it is full. */
+/**
+ * A Map that forgets the half that was used longest ago when it is full. `BoundedMap` would drop the oldest entries,
+ * and a busy thread that has lived long would then be split over new tracks.
+ */
 class RecentMap<Value> {
   readonly #capacity: number
   #newer: Map<number, Value> = new Map()

@@ -1,3 +1,4 @@
+import { CLONE_THREAD } from '../../model/linux.js'
 import { alias, comm, hex, id, int32, integer, optional } from '../fields.js'
 import type { Field } from '../fields.js'
 import { defineEvent } from '../payload.js'
@@ -6,7 +7,6 @@ import { shortTask } from './sched.js'
 const SIGCHLD = 17
 const CLONE_VM = 0x100
 const CLONE_SIGHAND = 0x800
-const CLONE_THREAD = 0x10000
 
 /** Whether clone() would accept these flags, with no exit signal or the usual one. */
 function isLikelyClone(flags: number): boolean {

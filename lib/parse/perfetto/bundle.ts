@@ -40,7 +40,7 @@ export class Bundle {
   readonly times = new Column()
   readonly starts = new Column()
   readonly ends = new Column()
-  /** By the numbers of `SWITCH` and `WAKING`. Times are absolute here. That of the names has the place of each. */
+  /** By the numbers of `SWITCH` and `WAKING`. Times are absolute here. The column of names holds each name's offset. */
   readonly columns: readonly Column[] = Array.from({ length: LAST_FIELD + 1 }, () => new Column())
   readonly commPlaces: Column = this.columns[COMMS]!
   /** What the bundle says of events that Perfetto's own definitions lack. */

@@ -4,7 +4,7 @@ import { BUNDLE } from './bundle.js'
 import type { Bundle } from './bundle.js'
 import type { Message } from './wire.js'
 
-interface Clock {
+interface ClockOffset {
   offset: number
   isKnown: boolean
 }
@@ -17,17 +17,17 @@ const LAST_BUILT_IN = 63
 
 export class Clocks {
   /** By Perfetto's ids. The kernel's own `global` and `local` have none, and are under negative numbers. */
-  readonly #clocks = new Map<number, Clock>()
+  readonly #clocks = new Map<number, ClockOffset>()
 
   /** Its offset is final only when the whole trace has been seen. */
-  withId(id: number = BOOT): Clock {
+  withId(id: number = BOOT): ClockOffset {
     const key = Math.abs(id) > LAST_BUILT_IN ? BOOT : id
     let clock = this.#clocks.get(key)
     if (!clock) this.#clocks.set(key, (clock = { offset: 0, isKnown: key === BOOT }))
     return clock
   }
 
-  ofBundle({ numbers }: Bundle): Clock {
+  ofBundle({ numbers }: Bundle): ClockOffset {
     const id = numbers[BUNDLE.clock]
     const clock = this.withId(!id ? BOOT : id === FTRACE_MONOTONIC_RAW ? MONOTONIC_RAW : -id)
     learn(clock, numbers[BUNDLE.ftraceTime], numbers[BUNDLE.bootTime])
@@ -40,7 +40,7 @@ export class Clocks {
   }
 }
 
-function learn(clock: Clock, time: number | undefined, bootTime: number | undefined): void {
+function learn(clock: ClockOffset, time: number | undefined, bootTime: number | undefined): void {
   if (clock.isKnown || time === undefined || bootTime === undefined) return
   clock.offset = bootTime - time
   clock.isKnown = true

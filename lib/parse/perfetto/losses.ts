@@ -13,7 +13,7 @@ export interface Hole {
 }
 
 /** The bundles that one writer has for one CPU. Its times are on its own clock. */
-interface Run {
+interface CpuBundles {
   readonly cpu: number
   readonly clock: Origin['clock']
   first: number | undefined
@@ -32,7 +32,7 @@ export class WriterLosses {
   drops: number = 0
   /** Whether its first packet in the file is known to be the first that it wrote. */
   hasStart: boolean = false
-  readonly runs = new Map<number, Run>()
+  readonly runs = new Map<number, CpuBundles>()
 
   onBundle(
     { numbers }: Bundle,

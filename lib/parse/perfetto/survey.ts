@@ -1,7 +1,7 @@
 // The first pass over a Perfetto trace. It notes where the events are, and gathers all that is needed to read them,
 // which can lie anywhere in the file: the kernel's release, clocks, symbols, the process tree and the signs of loss.
-import { MAX_CPUS, MAX_KEPT_NAME_LENGTH, PERFETTO_LIMITS } from '../../model/limits.js'
-import { isId } from '../fields.js'
+import { MAX_KEPT_NAME_LENGTH, PERFETTO_LIMITS } from '../../model/limits.js'
+import { isCpu } from '../check-event.js'
 import { intern } from '../names.js'
 import { Bundle, BUNDLE, isTime } from './bundle.js'
 import { Clocks } from './clocks.js'
@@ -53,7 +53,6 @@ interface Writer {
   readonly losses: WriterLosses
 }
 
-const isCpu = (cpu: number): boolean => isId(cpu) && cpu < MAX_CPUS
 const nameIn = (message: Message, field: number): string =>
   intern(message.bytes(field)?.toString('utf8', 0, MAX_KEPT_NAME_LENGTH) ?? '')
 
@@ -121,7 +120,7 @@ export class Survey {
   #onBundle(bundle: Bundle, writer: Writer): { ts: number; origin: Origin } | undefined {
     for (const descriptor of bundle.descriptors) this.#onDescriptor(descriptor, writer)
     const cpu = bundle.numbers[BUNDLE.cpu] ?? 0
-    if (!isCpu(cpu)) throw new Error(`it names CPU ${cpu}`)
+    if (!isCpu(cpu)) throw new Error(`it names CPU ${String(cpu)}`)
     const origin = this.#originOf(writer, cpu | 0, this.#clocks.ofBundle(bundle))
     const extent = bundle.extent()
     writer.losses.onBundle(bundle, extent, cpu | 0, origin.clock)

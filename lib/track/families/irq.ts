@@ -124,7 +124,7 @@ export class Irqs implements FamilyTracker {
     if (vec >= MAX_SOFTIRQS) return
     const irqs = this.#cpus.of(cpu)
     if (vec === NET_RX) {
-      // Without flags, an interrupt that has no events cannot be told from the thread. Forwarding raises it anew in itself.
+      // Without flags, an interrupt that has no events looks like the thread. NET_RX also raises itself to forward a packet.
       const isInSoftirq = context === 'softirq' && cpu.irqs.at(-1)?.category === 'softirq'
       const sender = context === 'task' && actor?.utid !== 0 ? actor : isInSoftirq ? irqs.sender : undefined
       irqs.nextSender = irqs.raisedAt[vec] === undefined || irqs.nextSender === sender ? sender : undefined

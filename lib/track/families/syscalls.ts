@@ -2,6 +2,7 @@
 //
 //   sys_enter: NR 0 (5, ...)      sys_read(fd: 5, ...)      ...      sys_exit: NR 0 = 512      sys_read -> 0x200
 import type { KernelEvent } from '../../model/events.js'
+import { MAX_ERRNO } from '../../model/linux.js'
 import { keptName } from '../eviction.js'
 import { tracepoints } from '../family.js'
 import type { Core, FamilyTracker, ThreadHandlers } from '../family.js'
@@ -28,7 +29,6 @@ const RETURNS_AS: ReadonlyMap<string, string> = new Map([
   [rawName(322), rawName(59)],
 ])
 
-const MAX_ERRNO = 4095
 const TWO_TO_32 = 2 ** 32
 
 export class Syscalls implements FamilyTracker {

@@ -21,7 +21,7 @@ export interface Tick {
 }
 
 /** The time between the refreshes of one series of ticks. */
-export class Rate {
+class Rate {
   readonly #gaps = new Recent(GAPS_KEPT)
   lastTick: number = NEVER
   /** The first tick at the present rate, if there was another rate before it. */

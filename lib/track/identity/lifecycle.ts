@@ -1,5 +1,6 @@
 // Birth, renaming, exec and exit. Death itself is a thread's last switch-out, which sched.ts sees.
 import type { KernelEvent } from '../../model/events.js'
+import { CLONE_THREAD } from '../../model/linux.js'
 import { startsInOtherCgroup } from '../../model/notes.js'
 import type { TraceState } from '../trace-state.js'
 import { tracepoints } from '../family.js'
@@ -11,7 +12,6 @@ import { Cgroups } from './cgroups.js'
 import type { Threads } from './threads.js'
 
 const CLONE_PARENT = 0x8000
-const CLONE_THREAD = 0x10000
 
 export class Lifecycle implements FamilyTracker {
   static readonly tracepoints = {

@@ -1,7 +1,7 @@
 // Binder calls by the calling process, the serving process and the code.
 import type { BinderRecord } from '../../../model/records.js'
 import { elapsed } from '../../../model/time.js'
-import { labelOf, ownerId, ownerPrinter, shortName } from '../owners.js'
+import { ownerLabel, ownerId, ownerPrinter, cappedName } from '../owners.js'
 import type { Owner, OwnerLabel } from '../owners.js'
 import { defineTable } from '../table.js'
 import { Tallies } from '../tallies.js'
@@ -32,7 +32,7 @@ export const binder = defineTable({
     const label =
       (caller: Owner, server: Owner | undefined, { code, oneway }: BinderRecord) =>
       (): CallLabel => {
-        const { pid, tid, name } = labelOf(caller)
+        const { pid, tid, name } = ownerLabel(caller)
         const serverName = server && (server.name ?? poolNames.get(server))
         return {
           caller: name ?? ownerId({ pid, tid }),
@@ -100,7 +100,7 @@ export const binder = defineTable({
 
 /** A pool's threads differ only by a suffix: "Binder:924_3" gives "Binder:924". */
 function poolName(comm: string): string {
-  return shortName(comm)!.replace(/^(\w*binder:\d+)_[\da-f]*$/i, '$1')
+  return cappedName(comm)!.replace(/^(\w*binder:\d+)_[\da-f]*$/i, '$1')
 }
 
 function codeText(code: number): string {

@@ -1,6 +1,6 @@
 // Waits for a CPU: how their lengths are spread, and who caused the worst.
 import type { SchedSliceRecord, ThreadStateRecord } from '../../../model/records.js'
-import { threadLabel } from '../../../output/text.js'
+import { threadLabel, wholePercent } from '../../../output/text.js'
 import { isOfHarmonyOs } from '../../../model/harmony-os.js'
 import type { StallReasonRecord } from '../../../model/stall-records.js'
 import { isRealTimePriority } from '../../priorities.js'
@@ -100,8 +100,7 @@ function bucketsOf(counts: Float64Array): HistogramBucket[] {
  */
 function causeOf(wait: ThreadStateRecord, first: StallReasonRecord | undefined, hasLinuxPriorities: boolean): string {
   const { dur, behind_tid, behind_comm, behind_prio = NaN, behind_dur = 0, idle_dur = 0 } = wait
-  const share = (part: number): string =>
-    `${wait.queue_inferred ? '~' : ''}${Math.min(100, Math.round((100 * part) / dur))}%`
+  const share = (part: number): string => `${wait.queue_inferred ? '~' : ''}${wholePercent(Math.min(part, dur), dur)}`
   const reason = first && reasonNamed(first.reason)
   if (first && reason?.charges === 'nobody' && reason.name !== 'idle_cpu')
     return `${share(first.dur)} ${reason.label}${first.resource === undefined ? '' : ` (${first.resource})`}`

@@ -4,7 +4,7 @@ import type { RecordOfType } from '../../../model/records.js'
 import { byLateFrames, FrameCounts, hertz } from '../../frames/counts.js'
 import type { FrameFigures } from '../../frames/counts.js'
 import { Longest } from '../longest.js'
-import { labelOf, ownerPrinter } from '../owners.js'
+import { ownerLabel, ownerPrinter } from '../owners.js'
 import type { Owner, OwnerLabel } from '../owners.js'
 import { defineTable } from '../table.js'
 
@@ -26,7 +26,7 @@ export const frames = defineTable({
       report(): { frames: AppRow[] } {
         const rows = [...apps].flatMap(([owner, counts]) => {
           const figures = counts.report()
-          return figures ? [{ ...labelOf(owner), ...figures }] : []
+          return figures ? [{ ...ownerLabel(owner), ...figures }] : []
         })
         return { frames: rows.sort(byLateFrames) }
       },

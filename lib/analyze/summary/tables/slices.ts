@@ -1,8 +1,9 @@
 // Slices by name. Syscalls and traced functions are far more numerous, so each has a table of its own.
+import { MAX_ERRNO } from '../../../model/linux.js'
 import type { SliceRecord } from '../../../model/records.js'
 import type { Column } from '../../../output/table.js'
 import { sliceKind } from '../../slice-names.js'
-import { labelOf, ownerPrinter } from '../owners.js'
+import { ownerLabel, ownerPrinter } from '../owners.js'
 import type { Owner, OwnerLabel } from '../owners.js'
 import type { Page } from '../page.js'
 import { defineTable } from '../table.js'
@@ -24,8 +25,6 @@ export type SyscallTally = SliceTally & { errors: number }
 /** The kernel runs these on any thread, so they are not added up by process. */
 const KERNEL_WORK: readonly string[] = ['workqueue', 'suspend', 'regulator', 'function']
 const OWN_TABLE: readonly string[] = ['syscall', 'function']
-/** A syscall has failed if it returns an errno, negated. */
-const MAX_ERRNO = 4095
 
 export const slices = defineTable({
   reads: ['slice'],
@@ -115,7 +114,7 @@ function addSlice<Sum extends string>(
 
 function labelLater(category: string, name: string, owner: Owner | undefined): () => SliceLabel {
   return () => {
-    const { name: process, pid, tid } = owner ? labelOf(owner) : {}
+    const { name: process, pid, tid } = owner ? ownerLabel(owner) : {}
     return { category, name, process, pid, tid }
   }
 }
