@@ -65,6 +65,20 @@ await t.test('a thread may have gone on where the trace does not show it', async
   t.strictSame((await diagnosed(filtered)).gaps, ['missing_switches'])
 })
 
+await t.test('real-time throttling is sure only where the times fit it', async t => {
+  const realTime = { ...db, prio: 49 }
+  const passedOver = (ranFrom, dur) =>
+    new Machine(3000)
+      .run(spin, 2, 3)
+      .switch(ranFrom, idle(0), 'R', realTime)
+      .switch(1000, realTime, 'R+', spin)
+      .switch(1000 + dur, spin, 'S', realTime)
+      .switch(1001 + dur, realTime, 'S', idle(0))
+  t.strictSame(await stallsOf(passedOver(50, 50)), ['rt_throttling 50'])
+  t.strictSame(await stallsOf(passedOver(990, 50)), ['rt_throttling 50?'], 'its CPU had idled')
+  t.strictSame(await stallsOf(passedOver(50, 1500)), ['rt_throttling 1500?'], 'longer than a period')
+})
+
 await t.test('no limit passes on too little', async t => {
   t.equal(await resultOf(scroll(12), 'late-frames', 0.01), 'passed')
   t.equal(await resultOf(scroll(3), 'late-frames', 0.01), 'unmeasured', 'three frames')
