@@ -1,6 +1,7 @@
 // The samples, the schema and the docs are held to what the command really does.
 import { spawnSync } from 'node:child_process'
-import { readdirSync, readFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { pathToFileURL } from 'node:url'
 import { DuckDBInstance } from '@duckdb/node-api'
 import Ajv from 'ajv'
 import t from 'tap'
@@ -118,6 +119,34 @@ await t.test("the library's example runs", async t => {
     cwd: ROOT,
   })
   t.match(String(stdout), /^RenderThread 2465000\nBinder:610_2 kworker\/u8:3\n{"type":"binder".*\n$/)
+})
+
+await t.test("the library's gate runs", async t => {
+  const script = blocksOf('docs/library.md', 'js')[1]
+  const { stdout } = spawnSync(...nodeCommand(['--input-type=module', '-e', script]), { cwd: ROOT })
+  t.equal(String(stdout), 'problems exceeded\n')
+})
+
+await t.test('each link leads to a file and a heading, and the README lists every page', async t => {
+  const anchorsOf = file =>
+    [...readFileSync(file, 'utf8').matchAll(/^#+ (.*)/gm)].map(
+      ([, heading]) =>
+        `#${heading
+          .toLowerCase()
+          .replaceAll(' ', '-')
+          .replace(/[^\w-]/g, '')}`,
+    )
+  const broken = [...PAGES, 'CHANGELOG.md'].flatMap(page =>
+    [...read(page).matchAll(/\]\((?!https?:)(\S+?)\)/g)].flatMap(([, link]) => {
+      const target = new URL(link, pathToFileURL(`${ROOT}${page}`))
+      return existsSync(target) && (!target.hash || anchorsOf(target).includes(target.hash)) ? [] : `${page}: ${link}`
+    }),
+  )
+  t.strictSame(broken, [])
+  t.strictSame(
+    PAGES.slice(1).filter(page => !read('README.md').includes(`](${page}) |`)),
+    [],
+  )
 })
 
 await t.test('NDJSON of every released format opens whole', async t => {

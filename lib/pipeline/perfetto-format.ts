@@ -17,7 +17,7 @@ const BATCHES_PER_TURN = 8
 const NO_SOURCES =
   'this Perfetto trace has neither ftrace events nor frames. Record them: ' +
   'adb shell perfetto -o /data/misc/perfetto-traces/trace -t 10s sched gfx view am wm binder_driver, ' +
-  'or use the config in docs/inputs.md, which has the data sources linux.ftrace and android.surfaceflinger.frametimeline'
+  'or use the config in docs/perfetto.md, which has the data sources linux.ftrace and android.surfaceflinger.frametimeline'
 
 export async function* readPerfetto({
   source,

@@ -71,7 +71,7 @@ await t.test('names stay text, on a terminal and in Markdown', async t => {
 })
 
 await t.test('the recipe for CI passes a good run and fails a slow one', async t => {
-  const [save, gate] = readFileSync(`${ROOT}docs/diagnose.md`, 'utf8')
+  const [save, gate] = readFileSync(`${ROOT}docs/comparing.md`, 'utf8')
     .split('## In CI')[1]
     .match(/(?<=```sh\n).*?(?=```)/gs)
   const folder = t.testdir({ 'good.txt': inputOf(launch(400)), 'slow.txt': inputOf(launch(600)) })

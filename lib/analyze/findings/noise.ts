@@ -1,4 +1,4 @@
-// The rule that tells a change between two runs from noise. docs/diagnose.md states it.
+// The rule that tells a change between two runs from noise. docs/comparing.md states it.
 
 /** Stalls of one kind in one run. */
 export interface Sample {

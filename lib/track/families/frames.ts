@@ -1,4 +1,4 @@
-// An app's frames, put together from the markers of its threads and from FrameTimeline. docs/frames.md has the rule.
+// An app's frames, put together from the markers of its threads and from FrameTimeline. docs/frame-rule.md has the rule.
 //
 //   VSYNC-app       |               |               |
 //   UI thread          [ doFrame [ draw ] ]
