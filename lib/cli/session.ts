@@ -25,8 +25,8 @@ const FATAL_SIGNALS = ['SIGQUIT', 'SIGUSR2', 'SIGALRM', 'SIGVTALRM', 'SIGXCPU'] 
 const PIPE_GRACE_MS = 200
 /** How long to wait for a signal at the end of a pipe. The end can be seen just before the signal that caused it. */
 const SIGNAL_LAG_MS = 5
-/** After a signal, the run is given up when nothing has been read or written for 3 seconds. */
-const GIVE_UP_AFTER = { ticks: 6, tickMs: 500 }
+/** After a signal, the run is given up when nothing has been read, written or worked out for 3 seconds. */
+const GIVE_UP_AFTER = { ticks: 6, tickMs: 500, idleMicros: 20_000 }
 /** After a signal, the analyses may work for this much CPU time. */
 const LAST_WORK = { micros: 500_000, checkEveryMs: 100 }
 /** These can look like regular files, but another command would not find the same text there. */
@@ -195,7 +195,12 @@ export class Session {
     if (this.#signal) return
     this.#signal = signal
     // The wait is counted in several ticks, because one timer would also fire after a long computation of our own.
-    setInterval(() => ++this.#ticksWithoutProgress >= GIVE_UP_AFTER.ticks && this.#die(signal), GIVE_UP_AFTER.tickMs)
+    let atLastTick = process.cpuUsage()
+    setInterval(() => {
+      const hasWorked = process.cpuUsage(atLastTick).user > GIVE_UP_AFTER.idleMicros
+      atLastTick = process.cpuUsage()
+      if (!hasWorked && ++this.#ticksWithoutProgress >= GIVE_UP_AFTER.ticks) this.#die(signal)
+    }, GIVE_UP_AFTER.tickMs)
     this.#lastWorkFrom = process.cpuUsage()
     setInterval(() => {
       if (process.cpuUsage(this.#lastWorkFrom).user > LAST_WORK.micros) this.#outOfTime.abort()

@@ -79,7 +79,7 @@ export const PATH_HISTORY = { entries: 400_000, nameBytes: 32 * 2 ** 20 }
 export const STALL_HISTORY = { entries: 100_000, nameBytes: 8 * 2 ** 20 }
 export type HistoryLimits = Readonly<typeof PATH_HISTORY>
 /** A step of a walk is one span or run of another thread. The overdraft is for each span of the stalled thread. */
-export const WALK_LIMITS = { firstSteps: 100_000, stepsPerEntry: 4, savedSteps: 400_000, overdraft: 1024 }
+export const WALK_LIMITS = { firstSteps: 100_000, stepsPerEntry: 32, savedSteps: 400_000, overdraft: 1024 }
 export const MAX_PATH_FRAMES = 64
 export const GRAPH_LIMITS = { stacks: 100_000, nameBytes: 32 * 2 ** 20 }
 /** Causes with a thread, in one record. */

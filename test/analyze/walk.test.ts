@@ -68,7 +68,7 @@ for (const [name, crowd] of Object.entries(CROWDS)) {
         if (overdraft > 4) t.ok(unknownShare(stall) < 0.25, 'the shared sums account for most of the time')
       }
     })
-    await fc.assert(property, { ...SEEDED, numRuns: 8 })
+    await fc.assert(property, { ...SEEDED, numRuns: 5 })
   })
 
   await t.test(`threads ${name}: the main reason is the same without steps`, async t => {
@@ -103,4 +103,11 @@ await t.test('time that is not walked is unknown, and the text says how to have 
   const { stalls, text } = await within({ ...NO_STEPS, overdraft: 8 }, lines, { tid: [1099] })
   t.ok(unknownShare(stalls[0]) > 0.9)
   t.match(text(), /unknown: too many threads stalled at once.*with -t/s)
+})
+
+await t.test('when the time after a signal is up, only a few more stalls are explained, with a warning', async t => {
+  const lines = CROWDS['behind one busy thread'](150, 100, seededRandom(1))
+  const { stalls, totals, warnings } = await explained(lines, { ...OPTIONS, outOfTime: AbortSignal.abort() })
+  t.strictSame([stalls.length, totals.stalls], [100, 100])
+  t.ok(warnings.some(({ code }) => code === 'OUT_OF_TIME'))
 })

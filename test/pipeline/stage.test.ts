@@ -91,3 +91,28 @@ await t.test('every batch arrives in order, however many each step gives and how
   )
   await t.resolves(fc.assert(property, { ...SEEDED, numRuns: 300 }))
 })
+
+await t.test('long work lets the event loop turn, and loses no output', async t => {
+  let now = 0
+  t.capture(performance, 'now', () => now)
+  const work = fc.array(fc.array(fc.record({ gives: fc.boolean(), isLong: fc.boolean() }), { maxLength: 5 }))
+  const property = fc.asyncProperty(work, fc.boolean(), async (inputs, isSlow) => {
+    let missedTurns = 0
+    const step = {
+      *push(input) {
+        for (const { gives, isLong } of inputs[input]) {
+          let hasTurned = false
+          setImmediate(() => (hasTurned = true))
+          if (isLong) now += 1000
+          yield gives ? input : []
+          if (isLong && !hasTurned) missedTurns++
+        }
+      },
+      end: () => [],
+    }
+    const seen = await collect(run(numbers(inputs.length), step, closing('end')), isSlow)
+    const expected = inputs.flatMap((parts, input) => parts.filter(({ gives }) => gives).map(() => input))
+    return missedTurns === 0 && seen.join() === [...expected, 'end'].join()
+  })
+  await t.resolves(fc.assert(property, SEEDED))
+})
