@@ -30,7 +30,7 @@ export class Phone {
   }
 
   /** Without `to`, it never ends. */
-  slice(on, name, from, to = undefined) {
+  slice(on, name, from, to) {
     this.mark(on, from, 'B', name)
     return to === undefined ? this : this.mark(on, to, 'E', '')
   }
@@ -45,7 +45,7 @@ export class Phone {
   }
 
   /** A callback at `at`, which works for `ui`, and a render thread that then takes `render` up to its hand-over's end. */
-  frame(at, { id = undefined, ui = 2, render = 3, gpu = 0, on = MAIN, queues = true } = {}) {
+  frame(at, { id, ui = 2, render = 3, gpu = 0, on = MAIN, queues = true } = {}) {
     const handed = at + ui
     const done = handed + render
     this.slice(on, `Choreographer#doFrame${id === undefined ? '' : ` ${id}`}`, at, handed + 0.2)
@@ -67,7 +67,7 @@ export class Phone {
   }
 
   /** Without `by`, an interrupt wakes it. */
-  wake(on, ms, by = undefined) {
+  wake(on, ms, by) {
     const text = `comm=${on.comm} pid=${on.tid} prio=${on.prio ?? 120} target_cpu=00${on.cpu}`
     for (const event of ['sched_waking', 'sched_wakeup'])
       this.event(by ?? idleOf(on.cpu), ms, `${event}: ${text}`, by ? 'd..2.' : 'd.h2.')
@@ -75,7 +75,7 @@ export class Phone {
   }
 
   /** The thread is woken, has its CPU from `from` to `to`, and then waits in `state`. */
-  run(on, from, to, { by = undefined, state = 'S' } = {}) {
+  run(on, from, to, { by, state = 'S' } = {}) {
     this.wake(on, from - 0.01, by).switch(from, idleOf(on.cpu), 'R', on)
     return this.switch(to, on, state, idleOf(on.cpu))
   }

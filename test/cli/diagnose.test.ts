@@ -56,7 +56,10 @@ await t.test("each pasted command shows its finding's worst stall", async t => {
     )
     for (const { category } of findings) categories.add(category)
   }
-  t.strictSame([...categories].sort(), ['binder', 'blocked', 'cpu_wait', 'frames', 'hold', 'sleep', 'slice', 'startup'])
+  t.strictSame(
+    [...categories].sort((a, b) => a.localeCompare(b)),
+    ['binder', 'blocked', 'cpu_wait', 'frames', 'hold', 'sleep', 'slice', 'startup'],
+  )
 })
 
 await t.test('names stay text, on a terminal and in Markdown', async t => {

@@ -17,7 +17,7 @@ interface Reading {
 }
 
 interface Figure {
-  read(diagnosis: DiagnosisRecord, isRelative: boolean): Reading[]
+  readonly read: (diagnosis: DiagnosisRecord, isRelative: boolean) => Reading[]
   /** Why there may be no reading. */
   readonly lack: string
   /** The gaps in which a worse value can hide. */

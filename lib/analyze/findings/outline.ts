@@ -25,7 +25,7 @@ export interface Outline {
   readonly before: readonly string[]
   /** All that may be shown. A layout shows as many of the first as fit. */
   readonly entries: readonly Entry[]
-  after(shown: number): string[]
+  readonly after: (shown: number) => string[]
 }
 
 /** Without `top`, a layout shows at most this many entries. */

@@ -41,9 +41,13 @@ export class AppStalls {
     vsyncAsked: (thread, requests) => this.#vsyncAsked(thread, requests),
     frameBegan: frame => this.#frameBegan(frame),
     frameEnded: (frame, record) => this.#frameEnded(frame, record),
-    startupBegan: launch => void (this.#settings.startups && this.#open.set(launch, launch.start)),
+    startupBegan: launch => {
+      if (this.#settings.startups) this.#open.set(launch, launch.start)
+    },
     startupEnded: (launch, record, main) => this.#startupEnded(launch, record, main),
-    asyncBegan: slice => void (this.#settings.slice?.test(slice.name) && this.#open.set(slice, slice.ts)),
+    asyncBegan: slice => {
+      if (this.#settings.slice?.test(slice.name)) this.#open.set(slice, slice.ts)
+    },
     asyncEnded: (slice, end, ender, incomplete) => this.#asyncEnded(slice, end, ender, incomplete),
   }
   readonly #settings: StallSettings

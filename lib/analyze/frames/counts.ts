@@ -40,7 +40,7 @@ export class FrameCounts {
 
   /** Leaves out a frame that has no verdict. */
   add(frame: Readonly<RecordOfType<'frame'>>): void {
-    const { ts, dur, drawn, late, refresh = 0, refresh_assumed } = frame
+    const { ts, dur, drawn, late, refresh, refresh_assumed } = frame
     if (late === undefined) return
     const counts = this.#counts
     counts.frames++

@@ -1,4 +1,5 @@
 import { SpanFacts } from '../walk/facts.js'
+import { whenever } from './reason.js'
 import type { Reason } from './reason.js'
 
 /** The facts of a frame's last leg, from its hand-over until the GPU has drawn it. */
@@ -10,7 +11,7 @@ export const gpu: Reason = {
   color: '#b05fa8',
   causes: ['waiting'],
   charges: 'nobody',
-  watch: () => ({ claim: part => void (part.segment.link.facts === ON_GPU && part.take()) }),
+  watch: () => whenever(part => part.segment.link.facts === ON_GPU),
   phrase: () => 'waited for the GPU',
   describe: () => ({
     phrases: ['the GPU was drawing it'],

@@ -37,7 +37,9 @@ export const ioThrottling: Reason = {
   watch(history) {
     const busy = history.evidence.table<string>()
     return {
-      onRecord: record => void (record.type === 'io' && busy.of(record.device).add(record.ts, record.ts + record.dur)),
+      onRecord(record) {
+        if (record.type === 'io') busy.of(record.device).add(record.ts, record.ts + record.dur)
+      },
       claim(part) {
         const [wait, request] = requestOf(part, history) ?? []
         if (!wait || !request) return

@@ -114,5 +114,9 @@ export function queuedIn({ link }: Pick<Segment, 'link'>): Link | undefined {
 
 /** For a reason that needs no evidence but the segment, and takes all that is left where `holds` is true. */
 export function whenever(holds: (part: Part) => boolean = () => true): Witness {
-  return { claim: part => void (holds(part) && part.take()) }
+  return {
+    claim(part) {
+      if (holds(part)) part.take()
+    },
+  }
 }

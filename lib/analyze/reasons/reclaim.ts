@@ -27,8 +27,12 @@ export const reclaim: Reason = {
     const reclaiming = history.evidence.table<ThreadView>()
     const onEvent: EventHandlers = {}
     for (const step of STEPS) {
-      onEvent[`${step}_begin`] = ({ ts }, _cpu, thread) => void (thread && (reclaiming.of(thread).openSince = ts))
-      onEvent[`${step}_end`] = ({ ts }, _cpu, thread) => void (thread && reclaiming.get(thread)?.close(ts))
+      onEvent[`${step}_begin`] = ({ ts }, _cpu, thread) => {
+        if (thread) reclaiming.of(thread).openSince = ts
+      }
+      onEvent[`${step}_end`] = ({ ts }, _cpu, thread) => {
+        if (thread) reclaiming.get(thread)?.close(ts)
+      }
     }
     return {
       onEvent,

@@ -205,7 +205,10 @@ class Walk {
 
   /** Charges this part of the link's wait to its waker. */
   #follow(link: Link, waker: ThreadView, from: number, to: number): Visit | undefined {
-    if (this.#budget.isOverdrawn) return void this.#maker.addUnwalked(link, from, to)
+    if (this.#budget.isOverdrawn) {
+      this.#maker.addUnwalked(link, from, to)
+      return undefined
+    }
     this.#budget.spend(1)
     const { thread, since, depth } = link
     // A skip links two threads that never waited for each other. So it is made only below the waiters that `via` lists.

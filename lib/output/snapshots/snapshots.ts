@@ -109,8 +109,10 @@ export class Snapshots {
     const { folder, keep, warnings } = this.#options
     if (!keep && this.#files.length === this.#limits.files) return this.#warnOfLimit(`${this.#files.length} files`)
     const position = this.#find(from)
-    if (this.#ring.read(position, inWindow({ from, until })).length === 0)
-      return void warnings.once('SNAPSHOT_CUT', 'a stall has no snapshot, because no text of its time is kept')
+    if (this.#ring.read(position, inWindow({ from, until })).length === 0) {
+      warnings.once('SNAPSHOT_CUT', 'a stall has no snapshot, because no text of its time is kept')
+      return undefined
+    }
     this.close()
     while (!this.#file) {
       const path = join(folder, `stall-${String(this.#nextNumber++).padStart(4, '0')}.${this.#extension}`)

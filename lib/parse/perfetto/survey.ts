@@ -130,7 +130,10 @@ export class Survey {
 
   #onFrame(packet: Message, writer: Writer): { ts: number; origin: Origin } | undefined {
     const ts = packet.number(PACKET.time) ?? 0
-    if (!isTime(ts)) return void this.leftOut.withoutTime++
+    if (!isTime(ts)) {
+      this.leftOut.withoutTime++
+      return undefined
+    }
     return {
       ts,
       origin: this.#originOf(writer, undefined, this.#clocks.withId(packet.number(PACKET.clock) || undefined)),

@@ -33,7 +33,7 @@ export class Machine extends Phone {
   }
 
   /** `victim` is in `D` from `at` until `by`, or an interrupt, wakes it. */
-  blocked(victim, at, dur, by = undefined) {
+  blocked(victim, at, dur, by) {
     return this.run(victim, at - 0.2, at, { state: 'D' }).run(victim, at + dur + 0.01, at + dur + 0.2, { by })
   }
 
