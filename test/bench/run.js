@@ -10,7 +10,7 @@ import { COMMAND, inTurns, mapValues, median, path, quantile, withMemory } from 
 import { ANDROID, LINUX, writeLongTrace } from './workloads.js'
 
 const PLAIN = path('plain-pipeline.js')
-const ROUNDS = 3
+const ROUNDS = Number(process.env.ROUNDS ?? 3)
 const WORKLOADS = [
   { name: 'Linux', trace: LINUX, megabytes: 120, root: '^cat$' },
   { name: 'Android', trace: ANDROID, megabytes: 120, root: 'RenderThread' },

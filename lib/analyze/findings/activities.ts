@@ -10,6 +10,8 @@ export interface Activity {
   readonly dur: number
   /** The innermost slice that holds most of its time, and the one around that. */
   readonly slices: readonly string[]
+  /** The part of `dur` that was inside those. */
+  readonly durInSlices: number
 }
 
 const SLICES_NAMED = 2
@@ -24,7 +26,10 @@ export function activitiesOf(delays: readonly StallDelay[]): Activity[] {
   }
   return [...alike.values()]
     .filter(([longest]) => longest.words)
-    .map(some => ({ delays: some, dur: durOf(some), slices: some[0].record.delay === 'cpu' ? [] : usualSlices(some) }))
+    .map(some => {
+      const path = some[0].record.delay === 'cpu' ? [] : usualPath(some)
+      return { delays: some, dur: durOf(some), slices: path.slice(-SLICES_NAMED), durInSlices: durInside(some, path) }
+    })
     .sort((a, b) => b.dur - a.dur)
 }
 
@@ -47,11 +52,15 @@ export function activityPhrase({ delays: [{ record, who }], slices }: Activity, 
   return `${when}${thread} ${did ?? delayPhrase(record)}${place && `, ${place}`}`
 }
 
-function usualSlices(delays: readonly StallDelay[]): string[] {
-  const isUsual = (path: readonly string[]): boolean =>
-    durOf(delays.filter(({ slices }) => path.every((name, depth) => slices[depth] === name))) > durOf(delays) / 2
+/** The deepest nesting of slices that holds most of the delays' time, outermost first. */
+function usualPath(delays: readonly StallDelay[]): string[] {
+  const isUsual = (path: readonly string[]): boolean => durInside(delays, path) > durOf(delays) / 2
   const paths = delays.flatMap(({ slices }) => slices.map((_name, depth) => slices.slice(0, depth + 1)))
-  return (paths.sort((a, b) => b.length - a.length).find(isUsual) ?? []).slice(-SLICES_NAMED)
+  return paths.sort((a, b) => b.length - a.length).find(isUsual) ?? []
+}
+
+function durInside(delays: readonly StallDelay[], path: readonly string[]): number {
+  return durOf(delays.filter(({ slices }) => path.every((name, depth) => slices[depth] === name)))
 }
 
 function durOf(delays: readonly StallDelay[]): number {

@@ -74,14 +74,16 @@ function shareNotes({ worst: { report, first }, stalls, dur, reasonDur }: Group)
   ].filter(note => note !== false)
 }
 
-/** The slices, other than the one in the headline, among which the activity is spread. */
+/** The slices among which the activity is spread. The headline's is one of them if it did not hold nearly all. */
 function slicesInside(activity: Activity | undefined, whole: number): string[] {
-  return (activity?.delays ?? [])
+  if (!activity) return []
+  const named = { place: activity.slices.at(-1), dur: activity.durInSlices }
+  const others = activity.delays
     .map(({ record }) => record)
     .filter(
-      ({ delay, place, dur }) =>
-        delay !== 'cpu' && place && place !== activity!.slices.at(-1) && dur >= whole * NOTABLE_SHARE,
+      ({ delay, place, dur }) => delay !== 'cpu' && place && place !== named.place && dur >= whole * NOTABLE_SHARE,
     )
+  return [...(named.dur < activity.dur * NEARLY_ALL ? [named] : []), ...others]
     .slice(0, PARTS_NAMED)
     .map(({ dur, place }) => `${wholePercent(dur, whole)} in ${shortened(place!)}`)
 }

@@ -151,3 +151,10 @@ await t.test('many findings fit one screen, and their number is capped', async t
   t.ok(lines.length <= 40 && lines.every(line => line.length <= 80))
   t.match(text(50), /^50\. pool-/m)
 })
+
+await t.test("the headline's slice gets only its own share", async t => {
+  const notesOf = async to =>
+    (await diagnosed(launch(400).slice(MAIN, 'parse', 103, to))).findings[0].notes?.join(' ') ?? ''
+  t.match(await notesOf(383), /\(70% in parse/)
+  t.notMatch(await notesOf(494), /in parse/, 'which is not repeated if that is nearly all')
+})

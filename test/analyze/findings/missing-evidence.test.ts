@@ -115,4 +115,5 @@ await t.test("film's uneven gaps are not late frames", async t => {
   t.equal(await lateOf(index => (index % 5 === 1 || index % 5 === 3 ? 50 : 33.3)), 0, '25 a second')
   t.equal(await lateOf(index => (index === 20 ? 83.3 : index % 2 ? 33.3 : 50)), 1, 'but a dropped one is')
   t.equal(await lateOf(index => (index % 10 === 9 ? 50 : 33.3)), 5, 'and so are those of a game at 30')
+  t.equal(await lateOf(index => (index % 15 >= 9 ? 50 : 33.3)), 18, 'even if it drops two in five')
 })
