@@ -8,11 +8,8 @@ import { Recent } from './recent.js'
 export const PAUSE = 500e6
 const GAPS_KEPT = 15
 const GAPS_OF_A_PACE = 3
-/**
- * The gaps of 24 or 25 frames a second. A longer one is a dropped frame. Film keeps within a refresh of its beat, which
- * a game that drops frames, and so has the same mean, does not.
- */
-const FILM = { leastMean: 38.5e6, mostMean: 44.5e6, longestGap: 55e6, mostDrift: 18e6 }
+/** The gaps of 24 or 25 frames a second. A longer one is a dropped frame. */
+const FILM = { leastMean: 38.5e6, mostMean: 44.5e6, longestGap: 55e6 }
 
 export class Producer {
   /** The frame whose `DrawFrame` is open, or for which the thread has taken a buffer. */
@@ -36,9 +33,13 @@ export class Producer {
     const { length, median } = this.#gaps
     if (length < GAPS_OF_A_PACE) return undefined
     // Film on a 60 Hz display takes two and three refreshes in turn, so neither gap is its pace.
-    const gaps = this.#gaps.last(length).filter(gap => gap < FILM.longestGap)
+    const all = this.#gaps.last(length)
+    const gaps = all.filter(gap => gap < FILM.longestGap)
     const mean = Math.round(gaps.reduce((sum, gap) => sum + gap, 0) / gaps.length)
-    const isFilm = mean > FILM.leastMean && mean < FILM.mostMean && driftOf(gaps, mean) < FILM.mostDrift
+    // A game that drops frames can have the same mean, but film never has two of its longer gaps in a row.
+    const isLonger = (gap: number = 0): boolean => gap > mean && gap < FILM.longestGap
+    const isFilm =
+      mean > FILM.leastMean && mean < FILM.mostMean && !all.some((gap, at) => isLonger(gap) && isLonger(all[at + 1]))
     return isFilm ? Math.max(mean, median!) : median
   }
 
@@ -57,11 +58,4 @@ export class Producer {
     this.handingOver = this.dequeuedAt = undefined
     this.lastHandOver = this.followedVsyncAt = NEVER
   }
-}
-
-/** The distance between the earliest and the latest buffer, each against an even beat with this gap. */
-function driftOf(gaps: readonly number[], beat: number): number {
-  let offset = 0
-  const offsets = gaps.map(gap => (offset += gap - beat))
-  return Math.max(0, ...offsets) - Math.min(0, ...offsets)
 }
