@@ -8,6 +8,7 @@ import { openFile } from '../input/sources.js'
 import type { Bytes, Source } from '../input/sources.js'
 import { printable } from '../output/text.js'
 import type { Warning } from '../model/warnings.js'
+import { giveBack } from '../output/ndjson/spare-buffers.js'
 import type { Command } from './command.js'
 import { tuneEngine } from './engine.js'
 import type { TextInput } from '../pipeline/pipeline.js'
@@ -159,6 +160,7 @@ export class Session {
       for await (const bytes of chunks) {
         if (this.#progress && this.output.mayReachTerminal) this.#progress.stop()
         await this.output.write(bytes, this.#onProgress)
+        giveBack(bytes)
       }
     } catch (error) {
       if (error instanceof Interrupted || (error instanceof TraceError && error.code === 'STRICT')) this.output.open()

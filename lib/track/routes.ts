@@ -4,22 +4,33 @@ import type { CpuHandlers, FamilyTracker } from './family.js'
 import type { Cpu, Thread } from './model.js'
 import type { TraceState } from './trace-state.js'
 
-type Route = (event: TimedEvent, cpu: Cpu, actor: Thread | undefined) => void
+type CpuHandler = (event: TimedEvent, cpu: Cpu, actor: Thread | undefined) => void
 type ThreadHandler = (event: TimedEvent, actor: Thread, cpu: Cpu) => void
 
+/** One event's handlers, in the order in which they run. */
+class Route {
+  readonly onCpu: CpuHandler[] = []
+  readonly onThread: ThreadHandler[] = []
+  readonly ofAnalyses: CpuHandler[] = []
+  isSeen: boolean = false
+}
+
 export class Routes {
-  readonly #byName: Map<string, { readonly route: Route; isSeen: boolean }>
+  readonly #byName = new Map<string, Route>()
+  readonly #trace: TraceState
 
   constructor(trackers: readonly FamilyTracker[], trace: TraceState) {
-    this.#byName = new Map([...routesOf(trackers, trace)].map(([name, route]) => [name, { route, isSeen: false }]))
+    this.#trace = trace
+    for (const { onCpu = {}, onThread = {} } of trackers) {
+      for (const [name, handler] of Object.entries(onCpu)) this.#routeOf(name).onCpu.push(handler as CpuHandler)
+      for (const [name, handler] of Object.entries(onThread))
+        this.#routeOf(name).onThread.push(handler as ThreadHandler)
+    }
   }
 
   /** These run after the trackers' own. */
   add(handlers: CpuHandlers): void {
-    for (const [name, handler] of Object.entries(handlers as Record<string, Route>)) {
-      const known = this.#byName.get(name)
-      this.#byName.set(name, { route: inTurn(known?.route, handler), isSeen: known?.isSeen ?? false })
-    }
+    for (const [name, handler] of Object.entries(handlers)) this.#routeOf(name).ofAnalyses.push(handler as CpuHandler)
   }
 
   hasSeen(name: string): boolean {
@@ -27,38 +38,18 @@ export class Routes {
   }
 
   send(event: TimedEvent, cpu: Cpu, actor: Thread | undefined): void {
-    const entry = this.#byName.get(event.event)
-    if (!entry) return
-    entry.isSeen = true
-    entry.route(event, cpu, actor)
+    const route = event.event === 'other' ? undefined : this.#byName.get(event.event)
+    if (!route) return
+    route.isSeen = true
+    const { onCpu, onThread, ofAnalyses } = route
+    for (let at = 0; at < onCpu.length; at++) onCpu[at]!(event, cpu, actor)
+    if (actor) for (let at = 0; at < onThread.length; at++) onThread[at]!(event, actor, cpu)
+    else if (onThread.length > 0) this.#trace.count('events_without_thread')
+    for (let at = 0; at < ofAnalyses.length; at++) ofAnalyses[at]!(event, cpu, actor)
   }
-}
 
-/** An event's CPU handlers run before its thread handlers, each in the order of the trackers. */
-function routesOf(trackers: readonly FamilyTracker[], trace: TraceState): ReadonlyMap<string, Route> {
-  const routes = byName(trackers.map(({ onCpu }) => onCpu as Record<string, Route> | undefined))
-  const onThread = byName(trackers.map(tracker => tracker.onThread as Record<string, ThreadHandler> | undefined))
-  for (const [name, handler] of onThread) {
-    const route: Route = (event, cpu, actor) =>
-      actor ? handler(event, actor, cpu) : trace.count('events_without_thread')
-    routes.set(name, inTurn(routes.get(name), route))
-  }
-  return routes
-}
-
-type Handler<A, B> = (event: TimedEvent, a: A, b: B) => void
-
-function byName<A, B>(tables: readonly (Record<string, Handler<A, B>> | undefined)[]): Map<string, Handler<A, B>> {
-  const handlers = new Map<string, Handler<A, B>>()
-  for (const [name, handler] of tables.flatMap(table => Object.entries(table ?? {})))
-    handlers.set(name, inTurn(handlers.get(name), handler))
-  return handlers
-}
-
-function inTurn<A, B>(first: Handler<A, B> | undefined, second: Handler<A, B>): Handler<A, B> {
-  if (!first) return second
-  return (event, a, b) => {
-    first(event, a, b)
-    second(event, a, b)
+  #routeOf(name: string): Route {
+    if (!this.#byName.has(name)) this.#byName.set(name, new Route())
+    return this.#byName.get(name)!
   }
 }

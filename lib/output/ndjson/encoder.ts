@@ -7,6 +7,7 @@ import { instantiate } from '../../wasm/instantiate.js'
 import { MAX_ITEMS, OUTPUT, WRITER_BYTES } from '../../wasm/writer-memory.js'
 import { canGenerateCode, ItemGenerator } from './generate.js'
 import type { ListItems } from './generate.js'
+import { copyToSpare } from './spare-buffers.js'
 import { TextCache } from './texts.js'
 
 export type Encode = (records: readonly TraceRecord[]) => Buffer
@@ -36,7 +37,7 @@ export function createEncoder(specs: readonly RecordSpec[]): Encode {
   let pieces: Buffer[] = []
 
   function takeOutput(end: number): void {
-    pieces.push(Buffer.from(bytes.subarray(OUTPUT, end)))
+    pieces.push(copyToSpare(bytes.subarray(OUTPUT, end)))
   }
 
   function printAnyNumber(at: number, value: number): number {

@@ -271,7 +271,8 @@ export class Frames implements FamilyTracker {
     const goesOn = producer.continuesAt(ts)
     const frame = new Frame('surface', pid, thread, goesOn ? producer.lastHandOver : since)
     // A thread that feeds two surfaces has gaps that are shorter than any display's.
-    if (goesOn && producer.pace !== undefined) frame.pace = Math.max(producer.pace, this.#display.knownRefresh ?? 0)
+    const pace = goesOn ? producer.pace : undefined
+    if (pace !== undefined) frame.pace = Math.max(pace, this.#display.knownRefresh ?? 0)
     return this.#open.add(frame)
   }
 

@@ -2,7 +2,8 @@
 export class Recent {
   readonly #size: number
   #values: number[] = []
-  #median: number | undefined = undefined
+  /** The same values, smallest first. The median is asked for after nearly every new one, and sorting anew is slow. */
+  #sorted: number[] = []
 
   constructor(size: number) {
     this.#size = size
@@ -13,12 +14,15 @@ export class Recent {
   }
 
   get median(): number | undefined {
-    return (this.#median ??= this.#values.toSorted((a, b) => a - b)[this.#values.length >> 1])
+    return this.#sorted[this.#sorted.length >> 1]
   }
 
   add(value: number): void {
-    if (this.#values.push(value) > this.#size) this.#values.shift()
-    this.#median = undefined
+    const sorted = this.#sorted
+    if (this.#values.push(value) > this.#size) sorted.splice(sorted.indexOf(this.#values.shift()!), 1)
+    let at = sorted.length
+    for (; at > 0 && sorted[at - 1]! > value; at--) sorted[at] = sorted[at - 1]!
+    sorted[at] = value
   }
 
   last(count: number): number[] {
@@ -27,6 +31,6 @@ export class Recent {
 
   keepLast(count: number): void {
     this.#values = this.last(count)
-    this.#median = undefined
+    this.#sorted = this.#values.toSorted((a, b) => a - b)
   }
 }

@@ -202,7 +202,10 @@ export class Threads {
 
   /** Runs after each event, so that one event writes at most one record for a thread. */
   writeChanges(ts: number): void {
-    if (!this.#hasChanges && this.#slotsCounted === this.#trace.threadsWithSlots) return
+    if (this.#hasChanges || this.#slotsCounted !== this.#trace.threadsWithSlots) this.#writeChanged(ts)
+  }
+
+  #writeChanged(ts: number): void {
     this.#hasChanges = false
     this.#slotsCounted = this.#trace.threadsWithSlots
     this.processes.writeChanges(ts)

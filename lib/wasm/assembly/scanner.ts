@@ -44,6 +44,8 @@ const NAME_TAG = 1
 
 const NEWLINE: u8 = 0x0a
 const SPACE: u8 = 0x20
+const OPEN_PAREN: u8 = 0x28
+const CLOSE_PAREN: u8 = 0x29
 const DOT: u8 = 0x2e
 const ZERO: u8 = 0x30
 const NINE: u8 = 0x39
@@ -56,13 +58,11 @@ const BAR: u8 = 0x7c
 const MAX_TASK_BYTES = 80
 /** Keeps a whole prefix within what `parsePrefix` looks at. */
 const MAX_PREFIX_BYTES = 160
-/** Keeps the nanoseconds within an i64. */
-const OPEN_PAREN: u8 = 0x28
-const CLOSE_PAREN: u8 = 0x29
 /** "(thr", "(unt" and "s_rq", as little-endian numbers. */
 const BYTES_THR: u32 = 0x72687428
 const BYTES_UNT: u32 = 0x746e7528
 const BYTES_S_RQ: u32 = 0x71725f73
+/** Keeps the nanoseconds within an i64. */
 const MAX_SECONDS: u64 = 9_000_000_000
 /** "[001] " */
 const CPU_BYTES = 6
