@@ -5,8 +5,10 @@ import { recordsOf } from '../analyze/findings/diagnosed.js'
 import type { Diagnosed, DiagnoseRecord } from '../analyze/findings/diagnosed.js'
 import { limited } from '../analyze/findings/limits.js'
 import { openFile } from '../input/sources.js'
+import type { Source } from '../input/sources.js'
 import type { InputBatch } from '../model/batches.js'
 import { TraceError, usageError } from '../model/errors.js'
+import { MAX_PRETTY_BASELINE_BYTES } from '../model/limits.js'
 import type { TraceRecord } from '../model/records.js'
 import type { RunSettings } from '../model/settings.js'
 import type { Warning } from '../model/warnings.js'
@@ -19,6 +21,8 @@ import { checkOptions } from './options/check.js'
 import { checkDiagnoseSettings, DIAGNOSE_OPTIONS } from './options/diagnose.js'
 import type { DiagnoseOptions } from './options/diagnose.js'
 import type { SettingsOf } from './options/kinds.js'
+
+const PRETTY_START = /^\s*(?:\[|\{\s)/
 
 type Settings = SettingsOf<typeof DIAGNOSE_OPTIONS> & RunSettings
 
@@ -68,8 +72,7 @@ export async function readBaseline(settings: Settings, open = openFile): Promise
   const warn = (warning: Warning): void => onWarning?.({ ...warning, message: `baseline: ${warning.message}` })
   let result: Diagnosed | undefined
   try {
-    const input =
-      typeof baseline === 'string' ? { sources: [{ ...open(baseline, stop), signal: stop }] } : given(baseline)
+    const input = typeof baseline === 'string' ? fromFile(open(baseline, stop), stop) : given(baseline)
     for await (const diagnosed of judged(input, { ...shared, onWarning: warn }, undefined)) result = diagnosed
   } catch (error) {
     throw error instanceof TraceError ? new TraceError(error.code, `baseline: ${error.message}`, error) : error
@@ -86,6 +89,27 @@ export function unmeasuredError({ diagnosis: { limits = [] } }: Diagnosed): Trac
     unmeasured &&
     new TraceError('UNMEASURED', `the limit ${unmeasured.limit} cannot be measured. ${unmeasured.headline}`)
   )
+}
+
+function fromFile(source: Source, signal: AbortSignal): Input {
+  const rows = prettyRecords(source)
+  return rows ? given(rows) : { sources: [{ ...source, signal }] }
+}
+
+/** The records of a file that jq or a formatter has spread over many lines, or put in an array. */
+function prettyRecords({ size = Infinity, readAt }: Source): object[] | undefined {
+  if (!readAt || size > MAX_PRETTY_BASELINE_BYTES || !PRETTY_START.test(readAt(0, 16).toString())) return undefined
+  try {
+    // A string holds no line break, so a brace at the start of a line is between two records.
+    const text = readAt(0, size).toString().trim()
+    const rows = JSON.parse(text.startsWith('[') ? text : `[${text.replaceAll('\n{', ',{')}]`) as ({
+      type?: unknown
+    } | null)[]
+    return rows.some(row => row?.type === 'diagnosis') ? (rows as object[]) : undefined
+  } catch {
+    // The usual reader says what is wrong with it.
+    return undefined
+  }
 }
 
 function given(rows: readonly object[]): Input {

@@ -42,3 +42,12 @@ export function needsEvents(): TraceError {
     'the input holds finished records, and this needs events. Give the trace itself, or the output of "events"',
   )
 }
+
+/** For a command that shows spans. What `diagnose --json` writes begins with one of these two types. */
+export function refuseDiagnosis([first]: readonly { readonly type: string }[]): void {
+  if (first?.type === 'finding' || first?.type === 'diagnosis')
+    throw new TraceError(
+      'NOT_A_TRACE',
+      'the input is a saved diagnosis, which holds no spans. Give the trace itself, or read this with "diagnose"',
+    )
+}

@@ -4,8 +4,12 @@ export const MAX_TEXT_LINE_BYTES = 64 * 1024
 /** Leaves room for the longest text line, written as an event with every byte escaped. */
 export const MAX_JSON_LINE_BYTES = 1024 * 1024
 export const MAX_JSON_DEPTH = 64
+/** A baseline that is not one record to a line is read whole. */
+export const MAX_PRETTY_BASELINE_BYTES = 16 * 2 ** 20
 export const MAX_ZIP_BYTES = 4 * 2 ** 30
 export const MAX_ZIP_FILES = 4096
+/** What is unpacked of a zip's files, in all, to tell which of them is the trace. */
+export const MAX_ZIP_SEARCH_BYTES = 2 ** 30
 export const PERFETTO_LIMITS = {
   /** For a packet, and for what a compressed one unpacks to. */
   packetBytes: 16 * 2 ** 20,
@@ -87,7 +91,7 @@ export const MAX_CAUSES = 32
 export const MAX_VIA = 64
 export const TOTALS_LIMITS = { rows: 4096, nameBytes: 2 ** 20 }
 /** The last waits, and the last other stalls, are held back in case they turn out to lie inside a later one. */
-export const FINDING_LIMITS = { groups: 1024, heldWaits: 512, heldOthers: 64 }
+export const FINDING_LIMITS = { groups: 1024, heldWaits: 512, heldOthers: 64, holes: 256 }
 export const SNAPSHOT_LIMITS = { ringBytes: 32 * 2 ** 20, files: 100, bytes: 2 ** 30 }
 export const METRICS_LIMITS = {
   cgroups: 200,

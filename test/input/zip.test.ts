@@ -1,5 +1,7 @@
+import { text as textOf } from 'node:stream/consumers'
 import { gzipSync } from 'node:zlib'
 import t from 'tap'
+import { traceOfZip } from '../../lib/input/containers/zip.js'
 import { convert, sample, sw } from '../helpers.js'
 import { clean, text, zipOf } from './forms.js'
 
@@ -74,4 +76,17 @@ await t.test('a zip is refused if a damaged file in it may be a second trace', a
     const { error, text: output } = await convert(zip)
     t.strictSame([error?.code, /damaged in "first"/.test(error?.message), output], ['DAMAGED_INPUT', true, ''], name)
   }
+})
+
+await t.test('the search for the trace unpacks only so much of the other files', async t => {
+  const zip = zipOf({ video: Buffer.alloc(4e6), trace: text })
+  // Its checksum is wrong, which would show if it were read to its end.
+  zip[zip.indexOf('PK\x01\x02') + 16] ^= 1
+  const byStart = async bytes => {
+    for await (const chunk of bytes) return Number(chunk[0] !== 0)
+  }
+  t.equal(await textOf(traceOfZip([zip], byStart, 1e6)), text)
+  await t.rejects(textOf(traceOfZip([zip], byStart, 5e6)), /damaged in "video"/)
+  const byWhole = async bytes => Number((await textOf(bytes)) === text)
+  await t.rejects(textOf(traceOfZip([zip], byWhole, 1e6)), /unpacks to over 1 GiB before its trace is known/)
 })

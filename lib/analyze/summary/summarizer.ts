@@ -1,5 +1,6 @@
 // Records in, reports out: one for each interval of the trace's own clock, if asked, and the totals at the end.
 import type { RecordFilter } from '../../filter/filter.js'
+import { refuseDiagnosis } from '../../model/errors.js'
 import type { TimeUnit } from '../../model/events.js'
 import { MAX_DISORDER_NS, MAX_SUMMARY_NAME_BYTES, MAX_SUMMARY_ROWS } from '../../model/limits.js'
 import { isClockSyncRecord } from '../../model/records.js'
@@ -84,6 +85,7 @@ export class Summarizer implements Analysis<Report> {
   /** Gives the intervals that have ended. */
   *advance(records: readonly TraceRecord[], isLast: boolean = false): Iterable<Report[]> {
     const { interval, filter } = this.#options
+    if (!this.#view) refuseDiagnosis(records)
     this.#waitReasons?.read(records)
     for (const record of filter?.read(records, isLast) ?? records) {
       if (isClockSyncRecord(record)) continue

@@ -8,7 +8,7 @@ import { finished } from 'node:stream/promises'
 import { crc32 } from 'node:zlib'
 import yauzl from 'yauzl'
 import { TraceError } from '../../model/errors.js'
-import { MAX_ZIP_BYTES, MAX_ZIP_FILES } from '../../model/limits.js'
+import { MAX_ZIP_BYTES, MAX_ZIP_FILES, MAX_ZIP_SEARCH_BYTES } from '../../model/limits.js'
 import { grouped } from '../../model/warnings.js'
 import { CHUNK_BYTES } from '../sources.js'
 import { TemporaryFile } from '../temporary-file.js'
@@ -16,6 +16,8 @@ import { inflateRaw } from './inflate.js'
 
 interface ZipFile {
   readonly name: string
+  /** Unpacked, as the zip states it. */
+  readonly size: number
   readonly bytes: () => AsyncIterable<Buffer>
 }
 
@@ -28,7 +30,11 @@ const NAMES_SHOWN = 20
 /** Folders, and the files that macOS adds. */
 const IGNORED = /\/$|(?:^|\/)(?:__MACOSX\/|\._|\.DS_Store$)/
 
-export async function* traceOfZip(zip: AsyncIterable<Buffer>, rankAsTrace: RankAsTrace): AsyncIterable<Buffer> {
+export async function* traceOfZip(
+  zip: AsyncIterable<Buffer>,
+  rankAsTrace: RankAsTrace,
+  searchBytes: number = MAX_ZIP_SEARCH_BYTES,
+): AsyncIterable<Buffer> {
   const copy = new TemporaryFile('the zip', 'run: unzip -p FILE | ftrace-stream')
   try {
     for await (const chunk of zip) {
@@ -36,7 +42,7 @@ export async function* traceOfZip(zip: AsyncIterable<Buffer>, rankAsTrace: RankA
       copy.append(chunk)
     }
     const files = await listFiles(copy)
-    yield* files ? (await chooseTrace(files, rankAsTrace)).bytes() : salvageFirstFile(copy)
+    yield* files ? (await chooseTrace(files, rankAsTrace, searchBytes)).bytes() : salvageFirstFile(copy)
   } finally {
     copy.close()
   }
@@ -54,7 +60,11 @@ async function listFiles(copy: TemporaryFile): Promise<ZipFile[] | undefined> {
       const name = entry.fileNameRaw.toString()
       if (IGNORED.test(name)) continue
       const { fileDataStart } = await zip.readLocalFileHeaderPromise(entry, { minimal: true })
-      files.push({ name, bytes: () => unpack(entry, readRange(copy, fileDataStart, entry.compressedSize)) })
+      files.push({
+        name,
+        size: entry.uncompressedSize,
+        bytes: () => unpack(entry, readRange(copy, fileDataStart, entry.compressedSize)),
+      })
     }
   } catch {
     return undefined
@@ -62,23 +72,33 @@ async function listFiles(copy: TemporaryFile): Promise<ZipFile[] | undefined> {
   return files
 }
 
-async function chooseTrace(files: readonly ZipFile[], rankAsTrace: RankAsTrace): Promise<ZipFile> {
+async function chooseTrace(files: readonly ZipFile[], rankAsTrace: RankAsTrace, bytesLeft: number): Promise<ZipFile> {
   // A lone file that is no trace gets the refusal that says what it is.
   if (files.length === 1) return files[0]!
   if (files.length === 0) throw new TraceError('NOT_A_TRACE', 'this zip is empty')
   const byRank: ZipFile[][] = []
   const damaged: ZipFile[] = []
-  for (const file of files) {
-    try {
-      const rank = await rankAsTrace(file.bytes())
-      if (rank > 0) (byRank[rank] ??= []).push(file)
-      // Damage can make a trace look like any other file, and only the checksum at its end then shows it.
-      else await finished(Readable.from(file.bytes()).resume())
-    } catch (error) {
-      if (!(error instanceof TraceError)) throw error
-      if (error.code === 'DAMAGED_INPUT') damaged.push(file)
+  const others: ZipFile[] = []
+  async function* searched(file: ZipFile): AsyncIterable<Buffer> {
+    for await (const chunk of file.bytes()) {
+      if ((bytesLeft -= chunk.length) < 0) return
+      yield chunk
     }
   }
+  function noteFailure(file: ZipFile, error: unknown): undefined {
+    if (!(error instanceof TraceError)) throw error
+    if (error.code === 'DAMAGED_INPUT') damaged.push(file)
+  }
+  for (const file of files) {
+    const rank = await rankAsTrace(searched(file)).catch(error => noteFailure(file, error))
+    if (bytesLeft < 0) throw refusal(`unpacks to over ${MAX_ZIP_SEARCH_BYTES / 2 ** 30} GiB before its trace is known`)
+    if (rank) (byRank[rank] ??= []).push(file)
+    else if (rank === 0) others.push(file)
+  }
+  // Damage can make a trace look like any other file, and only the checksum at its end then shows it.
+  for (const file of others)
+    if (file.size <= bytesLeft)
+      await finished(Readable.from(searched(file)).resume()).catch(error => noteFailure(file, error))
   const traces = byRank.at(-1) ?? []
   if (traces.length > 1) throw refusal(`holds ${traces.length} traces: ${namesOf(traces)}`)
   if (traces.length + damaged.length === 1) return traces[0] ?? damaged[0]!

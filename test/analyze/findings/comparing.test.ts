@@ -76,10 +76,13 @@ await t.test('what one trace cannot show is neither new nor gone', async t => {
 
 await t.test('a baseline is a trace or saved --json, and a damaged one is refused', async t => {
   const saved = run(service(), '--json').stdout
+  const records = linesOf(saved).map(line => JSON.parse(line))
   const folder = t.testdir({
     'old.txt': inputOf(service()),
     'old.json': saved,
     'crlf.json': `\ufeff${saved.replaceAll('\n', '\r\n')}`,
+    'pretty.json': records.map(record => `${JSON.stringify(record, null, 2)}\n`).join(''),
+    'array.json': JSON.stringify(records, null, 2),
     'cut.json': linesOf(saved).slice(1).join('\n'),
     'later.json': saved.replace('"version":1', '"version":2'),
     'spans.json': cli([], { input: inputOf(service()) }).stdout,
@@ -91,7 +94,7 @@ await t.test('a baseline is a trace or saved --json, and a damaged one is refuse
     flat(stdout),
     /^Against the baseline: 1 worse\. 1\. Worse: api-0 waited .* 60 times.* Before: 12 times, 480ms/,
   )
-  for (const name of ['old.json', 'crlf.json']) t.equal(against(name).stdout, stdout, name)
+  for (const name of ['old.json', 'crlf.json', 'pretty.json', 'array.json']) t.equal(against(name).stdout, stdout, name)
   t.match(against('old.json', service({ ids: 7 })).stdout, /^No change against the baseline, beyond noise\.\n/)
   const refusals = {
     'cut.json': /is not whole/,
@@ -167,4 +170,10 @@ await t.test('limits set the exit status', async t => {
   for (const limit of ['startup=+10%', 'speed=5ms', 'stall=5', 'stall=5%', 'late-frames=5', 'stall'])
     t.throws(() => diagnose({ limit }), { code: 'BAD_OPTION' }, limit)
   t.equal(run(service(), '--limit', 'startup=+10%').status, 2)
+})
+
+await t.test('a command that shows spans refuses a saved diagnosis', async t => {
+  for (const trace of [service(), new Machine()])
+    for (const args of [['summary']])
+      t.match(cli(args, { input: run(trace, '--json').stdout }), { status: 1, stdout: /^$/, stderr: /holds no spans/ })
 })
