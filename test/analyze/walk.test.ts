@@ -103,6 +103,9 @@ await t.test('time that is not walked is unknown, and the text says how to have 
   const { stalls, text } = await within({ ...NO_STEPS, overdraft: 8 }, lines, { tid: [1099] })
   t.ok(unknownShare(stalls[0]) > 0.9)
   t.match(text(), /unknown: too many threads stalled at once.*with -t/s)
+  t.match(stalls[0].reasons[0], { reason: 'unknown', resource: 'too many stalls' })
+  t.match(text(), /By reason:\n.* not followed all the way, since too many threads stalled at once/)
+  t.notMatch(text(), 'are missing')
 })
 
 await t.test('when the time after a signal is up, only a few more stalls are explained, with a warning', async t => {

@@ -2,6 +2,8 @@ import { elapsed } from '../../model/time.js'
 import { shortened } from '../../output/wrap.js'
 import { isNormalPriority, isRealTimePriority } from '../priorities.js'
 import { usualValue } from '../stalls/majority.js'
+import { Digest } from '../walk/digest.js'
+import type { History } from '../walk/history.js'
 import type { Segment } from '../walk/segments.js'
 import { mayHideQuota } from './cpu-quota.js'
 import { keptFromPhrases } from './phrases.js'
@@ -33,6 +35,7 @@ function doubtsOn(story: Story): Omit<Words, 'phrases'> {
   const letOff = `${shortened(thread?.comm ?? 'that thread')} may not be to blame`
   if (isBehindNormal(story, machine))
     return { notes: [`${letOff}: the real-time thread may have been moved, lost its priority, or been throttled`] }
+  if (becameRealTime(story)) return { notes: [realTimeNote(story)] }
   const mayBeQuota = !machine.isPhone && mayHideQuota(story, story.history, machine)
   return {
     notes: [
@@ -46,7 +49,9 @@ function remedyFor(story: Story): Omit<Words, 'phrases'> {
   const { machine, thread, subject } = story
   const waiter = shortened(subject.thread.comm ?? 'the thread that waited')
   const other = shortened(thread?.comm ?? 'other threads')
+  const shorterRuns = `Shorten the runs of ${other}, or give it another CPU`
   if (isUnfair(story, machine)) {
+    if (becameRealTime(story)) return { notes: [realTimeNote(story)], advice: shorterRuns }
     return {
       notes: [
         `priorities do not explain this, and no CPU quota was spent: ${waiter} may have a low cgroup weight or the policy SCHED_IDLE, or ${other} became real-time as it ran`,
@@ -60,8 +65,30 @@ function remedyFor(story: Story): Omit<Words, 'phrases'> {
     return { notes, advice: `Others wait for ${waiter}: raise its priority, or let it inherit theirs` }
   if (idleCpu !== undefined) return { notes, advice: `Check the affinity and the cpuset of ${waiter}` }
   if (machine.hasLinuxPriorities && usualValue(story.segments, ({ link }) => isRealTimePriority(link.prio)))
-    return { advice: `Shorten the runs of ${other}, or give it another CPU` }
+    return { advice: shorterRuns }
   return { advice: `Raise the priority of ${waiter}, or move work off its CPU` }
+}
+
+/** A run has the priority with which it began. No event shows a change, until the switch that ends the run. */
+function becameRealTime({ segments, history }: Story): boolean {
+  return usualValue(segments, segment => isRealTimePriority(priorityAtEnd(segment, history))) === true
+}
+
+function realTimeNote({ thread }: Story): string {
+  return `${shortened(thread?.comm ?? 'that thread')} became real-time as it ran, and the trace does not show when`
+}
+
+/** NaN if unknown. The history has it only for a thread that was preempted, and the CPU only until its next event. */
+function priorityAtEnd({ link: { thread }, cpu, start }: Segment, history: History): number {
+  const end = cpu === undefined ? undefined : history.runAt(cpu, start)?.end
+  if (end === undefined) return NaN
+  const last = history.view?.cpu(cpu!)?.lastEvent
+  if (last?.event === 'sched_switch' && last.ts === end) return last.args.prev_prio ?? NaN
+  if (thread.since === end) return history.view?.openSpanOf(thread)?.prio ?? NaN
+  const spans = history.thread(thread)?.spans
+  const next = spans?.firstAfter(end) ?? 0
+  const facts = spans && next < spans.length && spans.start(next) === end ? spans.value(next) : undefined
+  return !(facts instanceof Digest) && facts?.state_class === 'runnable' ? spans!.number(next) : NaN
 }
 
 /** The scheduler would not have preferred a normal thread, so the waiter had moved, lost its priority or was throttled. */

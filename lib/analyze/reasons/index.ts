@@ -9,7 +9,7 @@ import type { Reason } from './reason.js'
 import { reclaim } from './reclaim.js'
 import { deadlineThrottling, rtThrottling } from './rt-throttling.js'
 import { stopped } from './stopped.js'
-import { unknown } from './unknown.js'
+import { unknown, unwalked } from './unknown.js'
 import { waiting } from './waiting.js'
 import { device, network, timer } from './waker-interrupt.js'
 import { waking } from './waking.js'
@@ -35,11 +35,12 @@ export const REASONS: readonly Reason[] = [
   device,
   waiting,
   waking,
+  unwalked,
   unknown,
 ]
 
 export function reasonNamed(name: string): Reason {
-  return REASONS.find(reason => reason.name === name) ?? unknown
+  return REASONS.findLast(reason => reason.name === name) ?? unknown
 }
 
 /**

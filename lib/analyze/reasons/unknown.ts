@@ -1,6 +1,8 @@
-import { typical, usualValue } from '../stalls/majority.js'
+import { typical } from '../stalls/majority.js'
 import { whenever } from './reason.js'
 import type { Reason } from './reason.js'
+
+const UNWALKED = 'too many stalls'
 
 export const unknown: Reason = {
   name: 'unknown',
@@ -9,14 +11,11 @@ export const unknown: Reason = {
   causes: ['unknown'],
   charges: 'subject',
   watch: () => whenever(),
-  phrase: () => 'was held up where events or history are missing',
+  phrase: ({ resource }) =>
+    resource === UNWALKED
+      ? 'was not followed all the way, since too many threads stalled at once'
+      : 'was held up where events or history are missing',
   describe({ segments, cpu, subject, subjectName, isInHeadline }) {
-    if (usualValue(segments, ({ isUnwalked }) => isUnwalked)) {
-      return {
-        phrases: ['unknown:', 'too many threads stalled at once', 'to follow each all the way'],
-        advice: 'Choose one of the stalled threads with -t, to have it followed in full',
-      }
-    }
     const missing = typical(segments, ({ incomplete }) => incomplete).incomplete
     const what =
       cpu !== undefined
@@ -33,4 +32,19 @@ export const unknown: Reason = {
       ],
     }
   },
+}
+
+/** The part of `unknown` that the trace does show, but for which the walk had no steps left. */
+export const unwalked: Reason = {
+  ...unknown,
+  charges: 'nobody',
+  watch: () => ({
+    claim(part) {
+      if (part.segment.isUnwalked) part.take(Infinity, UNWALKED)
+    },
+  }),
+  describe: () => ({
+    phrases: ['unknown:', 'too many threads stalled at once', 'to follow each all the way'],
+    advice: 'Choose one of the stalled threads with -t, to have it followed in full',
+  }),
 }

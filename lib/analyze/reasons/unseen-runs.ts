@@ -25,6 +25,11 @@ export function mayHaveRunUnseen(
   return isOpen && shares.some(({ reason, dur }) => reason.name === 'idle_cpu' && dur >= LONGEST_IDLE)
 }
 
+/** These are what is left when no event shows a throttle, an interrupt or a run elsewhere. The others have evidence. */
+export function restsOnAbsence(reason: string): boolean {
+  return ['competition', 'no_preemption', 'idle_cpu', 'waking'].includes(reason)
+}
+
 export function mayHideRun({ reason: { name }, segments }: Share, machine: Machine): boolean {
   if (name === 'waking') return segments.some(({ dur }) => dur >= LONGEST_WAKE)
   if (name !== 'competition' && name !== 'idle_cpu') return false

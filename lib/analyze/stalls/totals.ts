@@ -3,6 +3,7 @@ import { MAX_CAUSES, TOTALS_LIMITS } from '../../model/limits.js'
 import type { CauseKind, StallTotalsRecord } from '../../model/records.js'
 import { REASONS } from '../reasons/index.js'
 import type { Machine } from '../reasons/reason.js'
+import { restsOnAbsence } from '../reasons/unseen-runs.js'
 import { causeKey } from './causes.js'
 import { eventAdvice, eventsThatWouldHelp } from './missing-events.js'
 import type { StallReport, TotalsReport, Who } from './report.js'
@@ -122,11 +123,11 @@ export class Totals {
       this.#causes.add(entryOf(cause, who, dur))
     }
     // What is unknown of several threads is one row, in which the stall counts once.
-    const firstUnknown = reasons.find(({ record }) => record.reason === 'unknown')?.record
+    const firstUnknown = reasons.find(({ record }) => record.reason === 'unknown' && !record.resource)?.record
     for (const { record: own, who, words } of reasons) {
       const { reason, resource, dur, doubtful } = own
       const entry = entryOf(reason, who, dur, resource, doubtful ? dur : 0, words?.advice)
-      if (reason === 'unknown' && own !== firstUnknown) entry.stalls = 0
+      if (reason === 'unknown' && !resource && own !== firstUnknown) entry.stalls = 0
       this.#reasons.add(entry)
     }
     for (const event of eventsThatWouldHelp(report)) this.#wouldHelp.add(event)
@@ -145,6 +146,8 @@ export class Totals {
     const missing = [...this.#wouldHelp].filter(event =>
       eventAdvice(event, machine.isPhone)?.shownBy.every(one => !machine.hasSeen(one)),
     )
+    // The first stalls were written before the trace had shown what it lacks.
+    const isPartial = machine.lacksCpus || machine.lacksSwitches
     const record: StallTotalsRecord = {
       type: 'stall_totals',
       ...extent,
@@ -167,7 +170,7 @@ export class Totals {
           tid,
           comm,
           resource,
-          doubtful: doubtfulDur > dur / 2 || undefined,
+          doubtful: doubtfulDur > dur / 2 || (isPartial && restsOnAbsence(reason)) || undefined,
           stalls: stalls || undefined,
         }
       }),
