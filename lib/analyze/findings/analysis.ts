@@ -1,7 +1,8 @@
 // Groups the stalls of `explain` into findings, and judges the trace at its end.
 import { DIAGNOSIS_VERSION } from '../../model/finding-records.js'
 import type { DiagnosisRecord, FindingCategory } from '../../model/finding-records.js'
-import type { StatsRecord, TraceRecord } from '../../model/records.js'
+import { FINDING_LIMITS } from '../../model/limits.js'
+import type { LostRecord, StatsRecord, TraceRecord } from '../../model/records.js'
 import type { RunSettings, StallSettings } from '../../model/settings.js'
 import type { Warnings } from '../../model/warnings.js'
 import type { TraceView, TrackListener } from '../../track/view.js'
@@ -16,9 +17,9 @@ import type { Diagnosed } from './diagnosed.js'
 import { appOf, Figures } from './figures.js'
 import { findingOf } from './finding.js'
 import { categoryOfState } from './first-reason.js'
-import { gapsOf, lookedAt } from './gaps.js'
+import { gapsOf, lacksSwitches, lookedAt } from './gaps.js'
 import { Groups } from './groups.js'
-import { isRoutine, isStarved } from './harm.js'
+import { isRoutine, isStarved, mayBeHung } from './harm.js'
 import { isKernelThread } from './names.js'
 import { SavedDiagnosis } from './saved.js'
 import { ToldOnce } from './told-once.js'
@@ -52,8 +53,11 @@ export class FindingAnalysis implements Analysis<DiagnosedStalls> {
   readonly #toldOnce = new ToldOnce(stall => this.#count(stall))
   readonly #saved = new SavedDiagnosis()
   readonly #losses = new Set<string>()
+  /** The latest ones. */
+  readonly #holes: LostRecord[] = []
   /** Undefined for saved records. */
   #view: TraceView | undefined
+  #kernelBlock: StallReport | undefined
   #totals: TotalsReport | undefined
   #stats: StatsRecord | undefined
 
@@ -110,7 +114,7 @@ export class FindingAnalysis implements Analysis<DiagnosedStalls> {
       this.#options.onItem?.(item)
       if (item.type === 'totals') this.#totals = item
       else if (item.type === 'stats') this.#stats = item
-      else if (item.type === 'lost') this.#losses.add(item.reason)
+      else if (item.type === 'lost') this.#noteLoss(item)
       else if (item.type === 'report') {
         if (!this.#isKernelWait(item) || isStarved(item)) this.#figures.addStall(item)
         const keepsPath = !item.path || this.#options.wantsPath !== undefined
@@ -119,15 +123,24 @@ export class FindingAnalysis implements Analysis<DiagnosedStalls> {
     }
   }
 
+  #noteLoss(lost: LostRecord): void {
+    this.#losses.add(lost.reason)
+    if (lost.reason === 'overrun' && this.#holes.push(lost) > FINDING_LIMITS.holes) this.#holes.shift()
+  }
+
   #isKernelWait(report: StallReport): boolean {
     return report.kind === 'state' && !this.#showsAllWaits && isKernelThread(report.who)
   }
 
-  #count({ report: early, lateFrames }: HeldStall): void {
+  #count({ report: early, lateFrames, start, end }: HeldStall): void {
     // A thread's first stall often ends before any line has shown its process.
     const report = early.who.processName === undefined ? { ...early, who: whoIs(early.thread) } : early
-    if (this.#isKernelWait(report) && !isStarved(report)) return this.#figures.addKernelWait(report)
-    const key = this.#groups.add(report, lateFrames)
+    if (this.#isKernelWait(report) && !isStarved(report)) {
+      if (mayBeHung(report) && report.record.dur > (this.#kernelBlock?.record.dur ?? 0)) this.#kernelBlock = report
+      return this.#figures.addKernelWait(report)
+    }
+    const hasHole = this.#holes.some(({ ts, dur }) => ts < end && ts + dur > start)
+    const key = this.#groups.add(report, lateFrames, hasHole)
     this.#options.onStall?.(report, key)
   }
 
@@ -142,6 +155,7 @@ export class FindingAnalysis implements Analysis<DiagnosedStalls> {
         rank: index + 1,
         isRoutine: routine.includes(group),
         isOfKernel: this.#isKernelWait(group.worst.report),
+        isPartial: lacksSwitches(stats) || this.#warnings.has('UNSEEN_CPU'),
         explainArgs: explainArguments(group.worst.report, options),
         missingEvents: totals.record.missing_events ?? [],
       }),
@@ -153,6 +167,8 @@ export class FindingAnalysis implements Analysis<DiagnosedStalls> {
       dur,
       warnings: this.#warnings,
       losses: this.#losses,
+      kernelBlock: this.#kernelBlock,
+      busyStretch: this.#figures.busyThreads.longest,
       hasChosenKinds: this.#hasChosenKinds,
       isFiltered: Boolean(
         options.tid ?? options.pid ?? options.comm ?? options.process ?? options.cgroup ?? options.time,

@@ -5,18 +5,21 @@ import type { DiagnosisRecord } from '../../model/finding-records.js'
 import { FINDING_LIMITS } from '../../model/limits.js'
 import type { ThreadStateRecord } from '../../model/records.js'
 import type { StallSettings } from '../../model/settings.js'
-import type { ThreadView, TraceView, TrackListener } from '../../track/view.js'
+import type { FrameView, ThreadView, TraceView, TrackListener } from '../../track/view.js'
 import type { AppFrames } from '../frames/apps.js'
 import { appName } from '../frames/text.js'
 import type { StallReport } from '../stalls/report.js'
 import { shortName } from '../stalls/wording.js'
 import { Latency } from '../summary/latency.js'
+import { BusyThreads, SHORTEST_RUN } from './busy-threads.js'
 import type { App, Launches } from './diagnosed.js'
 import { sureDur } from './groups.js'
 
 type Reported = Pick<DiagnosisRecord, 'launches' | 'longest_stall' | 'latency_p99' | 'kernel_waits'>
 
 export class Figures implements TrackListener {
+  readonly busyThreads: BusyThreads = new BusyThreads()
+  readonly #view: () => TraceView
   readonly #threads: ChosenThreads
   readonly #window: readonly [number, number]
   readonly #latency = new Latency()
@@ -25,17 +28,34 @@ export class Figures implements TrackListener {
   #kernel: Reported['kernel_waits']
 
   constructor(settings: StallSettings, view: () => TraceView) {
+    this.#view = view
     this.#threads = new ChosenThreads(settings, view)
     this.#window = settings.time ?? [0, Infinity]
   }
 
   spanClosed(thread: ThreadView, { state_class, ts, dur, incomplete }: ThreadStateRecord, end: number): void {
-    if (state_class !== 'runnable' || incomplete === 'lost') return
-    if (ts <= this.#window[1] && end > this.#window[0] && this.#threads.has(thread)) this.#latency.add(dur, ts)
+    const isWait = state_class === 'runnable'
+    if (!(isWait || (dur >= SHORTEST_RUN && state_class === 'running')) || incomplete === 'lost') return
+    if (!this.#isChosen(thread, ts, end)) return
+    if (isWait) this.#latency.add(dur, ts)
+    else this.busyThreads.noteRun(thread, ts, end)
+  }
+
+  frameBegan({ thread }: FrameView): void {
+    const { now } = this.#view()
+    if (!thread) return
+    if (thread.runningOn && this.#isChosen(thread, thread.since, now))
+      this.busyThreads.noteRun(thread, thread.since, now)
+    this.busyThreads.noteFrame(thread, now)
+  }
+
+  #isChosen(thread: ThreadView, ts: number, end: number): boolean {
+    return ts <= this.#window[1] && end > this.#window[0] && this.#threads.has(thread)
   }
 
   addStall(report: StallReport): void {
     const { startup, who, record } = report
+    if (report.delays) this.busyThreads.noteStall(report.thread, record.ts, record.ts + record.dur)
     if (!startup) {
       const dur = sureDur(report)
       // One that had not ended, or in which events were lost, may have been longer.

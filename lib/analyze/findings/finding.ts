@@ -5,6 +5,7 @@ import { timeText } from '../../output/text.js'
 import { shortened } from '../../output/wrap.js'
 import { isExplainedByReasons } from '../frames/delay-words.js'
 import { reasonNamed } from '../reasons/index.js'
+import { restsOnAbsence } from '../reasons/unseen-runs.js'
 import type { Who } from '../stalls/report.js'
 import { shortName } from '../stalls/wording.js'
 import { activityPhrase } from './activities.js'
@@ -17,19 +18,24 @@ export interface Outcome {
   readonly rank: number
   readonly isRoutine: boolean
   readonly isOfKernel: boolean
+  /** Whether the trace lacks a CPU, or the threads that a pid filter left out. */
+  readonly isPartial: boolean
   readonly explainArgs: string[]
   readonly missingEvents: readonly string[]
 }
 
 export function findingOf(
   group: Group,
-  { rank, isRoutine, isOfKernel, explainArgs, missingEvents }: Outcome,
+  { rank, isRoutine, isOfKernel, isPartial, explainArgs, missingEvents }: Outcome,
 ): FindingRecord {
-  const { identity, worst, stalls, dur, max, reasonDur, doubtfulDur, hasManyCgroups } = group
+  const { identity, worst, stalls, dur, max, reasonDur, doubtfulDur, holedDur, hasManyCgroups } = group
   const { report, first } = worst
   const { resource, culprit_comm, place, name, reason, delay, category, ...victim } = identity
-  const doubtful = doubtfulDur > dur / 2 || undefined
+  // The kernel reports a loss only after it, and a filter never. So the stalls themselves may have been sure.
+  const lacksEvents = restsOnAbsence(reason) && (isPartial || holedDur > dur / 2)
+  const doubtful = doubtfulDur > dur / 2 || lacksEvents || undefined
   const notes = notesFor(group)
+  if (lacksEvents && !first.entry.record.doubtful) notes.push('Events are missing, and they could show another cause')
   return {
     type: 'finding',
     rank,
@@ -55,7 +61,7 @@ export function findingOf(
     change: undefined,
     headline: headlineOf(group, doubtful ? ' (not certain)' : ''),
     notes: notes.length > 0 ? notes : undefined,
-    advice: adviceFor(worst, missingEvents),
+    advice: lacksEvents ? undefined : adviceFor(worst, missingEvents),
     explain_args: explainArgs,
   }
 }

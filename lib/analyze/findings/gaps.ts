@@ -3,12 +3,17 @@ import type { FindingCategory } from '../../model/finding-records.js'
 import type { StatsRecord } from '../../model/records.js'
 import { counted } from '../../model/warnings.js'
 import type { Warnings } from '../../model/warnings.js'
-import { scaled } from '../../output/text.js'
+import { scaled, seconds } from '../../output/text.js'
 import { shortened } from '../../output/wrap.js'
 import type { TraceView } from '../../track/view.js'
 import { appName } from '../frames/text.js'
+import { functionName } from '../idle-waits.js'
 import { NOTABLE_MISMATCHES } from '../stalls/machine.js'
-import type { TotalsReport } from '../stalls/report.js'
+import { whoIs } from '../stalls/report.js'
+import type { StallReport, TotalsReport } from '../stalls/report.js'
+import { DEFAULT_HOLD } from '../stalls/rules.js'
+import { labelOf } from '../stalls/wording.js'
+import type { BusyStretch } from './busy-threads.js'
 import type { Gap } from './diagnosed.js'
 
 export interface Reading {
@@ -26,6 +31,9 @@ export interface Reading {
   readonly isFiltered: boolean
   /** The reasons of the `lost` records. */
   readonly losses: ReadonlySet<string>
+  /** The longest wait of a kernel thread that may have been a hang. */
+  readonly kernelBlock: StallReport | undefined
+  readonly busyStretch: BusyStretch | undefined
 }
 
 const SHORTEST_TRACE = 250e6
@@ -34,6 +42,8 @@ const FEWEST_FRAMES = 10
 const FAST_REFRESH = 8.3e6
 /** A marker with a line break in it costs a line, and says nothing of the rest of the trace. */
 const NOTABLE_BAD_LINES = 0.01
+/** A pid filter leaves few events, and few switches that show it. */
+const NOTABLE_MISMATCH_SHARE = 0.0005
 const OF_STATES: readonly FindingCategory[] = ['cpu_wait', 'blocked', 'sleep', 'run']
 
 /** The categories that were sought, less those for which the trace lacks the events. */
@@ -47,20 +57,24 @@ export function lookedAt({ view, totals, sought }: Reading): FindingCategory[] {
   })
 }
 
+export function lacksSwitches({ mismatched_switches: mismatches, events }: StatsRecord): boolean {
+  return mismatches >= NOTABLE_MISMATCHES || mismatches > events * NOTABLE_MISMATCH_SHARE
+}
+
 export function gapsOf(reading: Reading): Gap[] {
-  const { view, totals, stats, warnings, sought, hasChosenKinds, isFiltered, losses } = reading
+  const { view, totals, stats, warnings, sought, hasChosenKinds, isFiltered, losses, kernelBlock, busyStretch } =
+    reading
   const { apps, isOfPhone, timeUnit, record } = totals
   const drawn = apps.reduce((sum, app) => sum + app.drawn, 0)
   const isInTicks = timeUnit === 'ticks'
   const hasSwitches = view.hasSeen('sched_switch')
   const seeksStates = sought.some(category => OF_STATES.includes(category))
   const hasWakes = view.hasSeen('sched_waking') || view.hasSeen('sched_wakeup')
-  const lacksSwitches = stats.mismatched_switches >= NOTABLE_MISMATCHES
   const busy = apps.find(app => app.busyBreak > 0 && app.late === 0)
   const hasLost =
     losses.has('overrun') ||
     losses.has('time_jump') ||
-    (record.doubtful_stalls > 0 && !warnings.has('UNSEEN_CPU') && !lacksSwitches)
+    (record.doubtful_stalls > 0 && !warnings.has('UNSEEN_CPU') && !lacksSwitches(stats))
   const doubtful =
     record.doubtful_stalls > 0 &&
     `, and ${counted(record.doubtful_stalls, 'long stretch', 'long stretches')} could not be judged`
@@ -99,6 +113,13 @@ export function gapsOf(reading: Reading): Gap[] {
     busy_break:
       busy !== undefined &&
       `${shortened(appName(busy))} was busy for ${scaled(busy.busyBreak)} between two frames, and the trace does not show whether one was due.`,
+    busy_thread:
+      !busy &&
+      !isInTicks &&
+      sought.includes('hold') &&
+      (busyStretch?.ran ?? 0) >= Math.max(DEFAULT_HOLD, totals.minDur ?? 0) &&
+      busySentence(busyStretch!),
+    kernel_blocked: !isInTicks && kernelBlock !== undefined && blockSentence(kernelBlock),
     no_markers:
       apps.length > 0 &&
       !view.hasSeen('tracing_mark_write') &&
@@ -110,8 +131,8 @@ export function gapsOf(reading: Reading): Gap[] {
       !hasLost && losses.has('buffer_start') && "The buffer was full, so some CPUs' first events are missing.",
     missing_switches:
       seeksStates &&
-      lacksSwitches &&
-      'Many switches are missing, as under a pid filter, so threads that seem to wait may have run, and stalls may be missing.',
+      lacksSwitches(stats) &&
+      'Switches are missing, as under a pid filter, so threads that seem to wait may have run, and stalls may be missing.',
     missing_cpus: warnings.has('UNSEEN_CPU') && 'Threads were queued on a CPU whose events are not in the trace.',
     too_short:
       !isInTicks &&
@@ -119,4 +140,20 @@ export function gapsOf(reading: Reading): Gap[] {
       `The trace covers ${reading.dur > 0 ? `only ${scaled(reading.dur)}` : 'no time'}${isFiltered ? ' with these filters' : ''}, too little to judge by.`,
   }
   return Object.entries(gaps).flatMap(([code, headline]) => (headline ? [{ code, headline }] : []))
+}
+
+function busySentence({ thread, ran, start }: BusyStretch): string {
+  return (
+    `${labelOf(whoIs(thread))} ran for ${scaled(ran)} from ${seconds(start)}, with no frame and no pause. ` +
+    'The trace does not show whether input or a frame had to wait.'
+  )
+}
+
+function blockSentence({ who, record, place: { blockedFunction } }: StallReport): string {
+  const length = `${record.incomplete ? 'at least ' : ''}${scaled(record.dur)}`
+  const place = blockedFunction ? ` at ${shortened(functionName(blockedFunction))}` : ''
+  return (
+    `The kernel thread ${labelOf(who)} was blocked for ${length}${place}. ` +
+    `The trace does not show whether it was stuck or had no work. See it with -t ${who.tid}.`
+  )
 }

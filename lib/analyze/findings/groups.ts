@@ -20,6 +20,8 @@ export interface Group {
   max: number
   reasonDur: number
   doubtfulDur: number
+  /** That of the stalls in which some CPU's events are missing. */
+  holedDur: number
   harm: number
   lateFrames: number
   /** With `--min-dur`, a frame can be a stall and yet not late. */
@@ -40,7 +42,7 @@ export class Groups {
   readonly #groups = new Map<string, Group>()
 
   /** Returns the key of the stall's group. */
-  add(report: StallReport, lateFrames: number): string {
+  add(report: StallReport, lateFrames: number, hasHole: boolean): string {
     const first = firstReasonOf(report)
     const identity = identityOf(report, first)
     const key = findingKey(identity)
@@ -49,7 +51,7 @@ export class Groups {
     let group = this.#groups.get(key)
     if (!group) {
       if (this.#groups.size >= FINDING_LIMITS.groups) this.#dropLesserHalf()
-      const sums = { stalls: 0, dur: 0, reasonDur: 0, doubtfulDur: 0, harm: 0, lateFrames: 0 }
+      const sums = { stalls: 0, dur: 0, reasonDur: 0, doubtfulDur: 0, holedDur: 0, harm: 0, lateFrames: 0 }
       this.#groups.set(
         key,
         (group = {
@@ -74,6 +76,7 @@ export class Groups {
     group.dur += dur
     group.reasonDur += Math.min(dur, first.dur)
     if (first.entry.record.doubtful) group.doubtfulDur += dur
+    if (hasHole) group.holedDur += dur
     group.harm += harmOf(dur, ofWorst.standing)
     group.lateFrames += lateFrames
     return key

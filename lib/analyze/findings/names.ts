@@ -25,6 +25,11 @@ export function isKernelThread({ comm = '', parentPid }: Who): boolean {
   return parentPid ? parentPid === KTHREADD : KERNEL_THREAD.test(comm)
 }
 
+/** Those that work for other threads, and do not idle in `D` as a driver's thread may. */
+export function isKernelWorker({ comm = '' }: Who): boolean {
+  return /^(?:kworker\/|jbd2\/|f2fs_|kswapd|kcompactd|khugepaged)/.test(comm)
+}
+
 /** The threads of a pool are one: "Binder:610_1A" gives "Binder:*_*", and "worker-7" gives "worker-*". */
 export function threadKind(comm: string = ''): string {
   return comm.replace(/(?<=^(?:hw)?binder:\d+_)[\da-f]+$|\d+/gi, '*')

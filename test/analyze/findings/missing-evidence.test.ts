@@ -3,7 +3,7 @@ import t from 'tap'
 import { limited } from '../../../lib/analyze/findings/limits.js'
 import { MAIN, RENDER, thread } from '../../phone.js'
 import { explained } from '../stalls/fixtures.js'
-import { diagnosed, Machine, MS, scroll, task } from './fixtures.js'
+import { diagnosed, flat, Machine, MS, scroll, task } from './fixtures.js'
 
 const idle = cpu => thread(0, undefined, '<idle>', cpu)
 const [db, spin] = [task(300, 'db'), task(301, 'spin')]
@@ -116,4 +116,87 @@ await t.test("film's uneven gaps are not late frames", async t => {
   t.equal(await lateOf(index => (index === 20 ? 83.3 : index % 2 ? 33.3 : 50)), 1, 'but a dropped one is')
   t.equal(await lateOf(index => (index % 10 === 9 ? 50 : 33.3)), 5, 'and so are those of a game at 30')
   t.equal(await lateOf(index => (index % 15 >= 9 ? 50 : 33.3)), 18, 'even if it drops two in five')
+})
+
+await t.test('a kernel thread that is blocked for seconds is never called healthy', async t => {
+  const [worker, display] = [task(70, 'kworker/6:2', 6), task(71, 'crtc_commit:128', 6)]
+  const blocked = (machine, victim, caller) => {
+    machine.blocked(victim, 100, 5000)
+    if (caller)
+      machine.event(idle(6), 5100.005, `sched_blocked_reason: pid=${victim.tid} iowait=0 caller=${caller}+0x1/0x9`)
+    return diagnosed(machine)
+  }
+  const unclear = await blocked(new Machine(6000), worker)
+  t.strictSame([unclear.diagnosis.verdict, unclear.gaps], ['inconclusive', ['kernel_blocked']])
+  t.match(flat(unclear.text()), 'The kernel thread kworker/6:2 (70) was blocked for 5.00s. The trace does not show')
+  t.strictSame((await blocked(scroll(90), worker, '__mutex_lock')).briefs, ['blocked kworker/6:2 - 1'], 'on a lock')
+  t.match((await blocked(scroll(90), worker, 'flush_work')).diagnosis.gaps, [{ headline: /5\.00s at flush_work\./ }])
+  t.equal((await blocked(scroll(90), worker, 'worker_thread')).diagnosis.verdict, 'healthy', 'it had no work')
+  t.equal((await blocked(scroll(90), display)).diagnosis.verdict, 'healthy', "a phone's display idles so")
+})
+
+await t.test("a phone's audio thread may not wait as long as its other threads", async t => {
+  const verdictOf = async (prio, dur) => {
+    const phone = scroll(30).preempted(task(80, 'AudioOut_D', 6, prio), task(81, 'spin', 6, 50), 100, dur)
+    return (await diagnosed(phone)).diagnosis.verdict
+  }
+  t.equal(await verdictOf(97, 90), 'problems')
+  t.equal(await verdictOf(101, 30), 'problems', 'nice -19')
+  t.equal(await verdictOf(97, 15), 'healthy')
+  t.equal(await verdictOf(120, 90), 'healthy')
+})
+
+await t.test('a main thread that is busy with no slice after its last frame is never called healthy', async t => {
+  const app = () => new Machine(9000).ticks(20, 40).repeat(30, 16, (phone, at) => draw(phone.request(at - 5), at + 0.5))
+  const busy = await diagnosed(app().run(MAIN, 1000, 2000).run(MAIN, 2001, 3000).run(MAIN, 5000, 5050))
+  t.strictSame([busy.diagnosis.verdict, busy.gaps], ['inconclusive', ['busy_thread']])
+  t.match(flat(busy.text()), 'com.demo (400) ran for 2.00s from 11.000000, with no frame and no pause.')
+  t.strictSame((await diagnosed(app().switch(1000, idle(0), 'R', MAIN))).gaps, ['busy_thread'], 'to the end')
+  const messages = app().repeat(100, 50, (phone, at) => phone.run(MAIN, 1000 + at, 1020 + at))
+  t.equal((await diagnosed(messages)).diagnosis.verdict, 'healthy', 'it sleeps between its messages')
+  const held = await diagnosed(app().run(MAIN, 1000, 3000).slice(MAIN, 'load', 1001, 2999))
+  t.strictSame([held.briefs, held.gaps], [['hold com.demo - 1'], []], 'a hold is told once')
+})
+
+await t.test('a finding is not certain if events prove to be missing only after its stalls', async t => {
+  const waits = () => new Machine().woken(db, { ...spin, prio: 110 }, 100, 80).run(game, 50, 51)
+  const doubtOf = async trace => (await diagnosed(trace)).findings.map(({ doubtful, advice }) => [doubtful, !!advice])
+  const withLoss = machine => {
+    const { lines } = machine.run(game, 500, 501)
+    const next = lines.findIndex(line => line.includes('10.499990'))
+    return lines.toSpliced(next, 0, 'CPU:5 [LOST 9 EVENTS]')
+  }
+  t.strictSame(await doubtOf(waits()), [[undefined, true]])
+  t.strictSame(await doubtOf(withLoss(waits())), [[true, false]], 'a loss that is reported late')
+  t.strictSame(await doubtOf(withLoss(waits().run(game, 300, 301))), [[undefined, true]], 'a loss after the stall')
+
+  const filtered = waits().switch(600, task(1600, 'other'), 'S', db).switch(601, db, 'S', task(2600, 'other'))
+  t.strictSame(await doubtOf(filtered), [[true, false]], 'a pid filter')
+  for (let at = 700; at < 1200; at += 100)
+    filtered.switch(at, task(at + 1000, 'other'), 'S', db).switch(at + 1, db, 'S', task(at + 2000, 'other'))
+  const { stalls, totals } = await explained(filtered.lines)
+  t.strictSame([stalls[0].reasons[0].doubtful, totals.reasons[0].doubtful], [undefined, true], 'so too the totals')
+})
+
+await t.test('advice rests on the priority that a rival took on as it ran', async t => {
+  const realTime = { ...spin, prio: 49 }
+  const other = task(302, 'other')
+  const behind = () =>
+    new Machine()
+      .event(idle(7), 5, 'p1: (throttle_cfs_rq+0x0/0x330) cfs_rq=0xffff1000')
+      .event(idle(7), 5.1, 'p2: (put_prev_entity+0x1c/0x120 <- throttle_cfs_rq) ret=0')
+      .switch(90, idle(0), 'R', db)
+      .switch(100, db, 'R+', spin)
+  const adviceOf = async machine => (await diagnosed(machine, { tid: [db.tid] })).findings[0].advice
+  const table = {
+    'it sleeps': behind().switch(900, realTime, 'S', db),
+    'it is preempted': behind().switch(900, realTime, 'R', other).switch(901, other, 'S', db),
+    'it has run again': behind()
+      .switch(900, realTime, 'R', other)
+      .switch(901, other, 'S', realTime)
+      .switch(902, realTime, 'S', db),
+  }
+  for (const [name, machine] of Object.entries(table))
+    t.equal(await adviceOf(machine), 'Shorten the runs of spin, or give it another CPU', name)
+  t.match(await adviceOf(behind().switch(900, spin, 'S', db)), /^Compare cpu\.weight/)
 })
