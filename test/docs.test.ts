@@ -156,6 +156,7 @@ await t.test('NDJSON of every released format opens whole', async t => {
     const command = name.includes('events') ? ['events'] : []
     t.match(cli([...command, '--strict', file]), { status: 0, stderr: /^$/ }, name)
     t.equal(cli([...command, file]).stdout, read(file), name)
-    t.match(cli(['summary', '--strict', file]), { status: 0, stdout: /^Trace: / }, name)
+    if (name.includes('diagnosis')) t.match(cli(['diagnose', '--strict', file]), { status: 0, stdout: /^1\. /m }, name)
+    else t.match(cli(['summary', '--strict', file]), { status: 0, stdout: /^Trace: / }, name)
   }
 })
