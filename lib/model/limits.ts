@@ -89,7 +89,7 @@ export const GRAPH_LIMITS = { stacks: 100_000, nameBytes: 32 * 2 ** 20 }
 /** Causes with a thread, in one record. */
 export const MAX_CAUSES = 32
 export const MAX_VIA = 64
-export const TOTALS_LIMITS = { rows: 4096, nameBytes: 2 ** 20 }
+export const TOTALS_LIMITS = { rows: 4096, nameBytes: 2 ** 20, sureStalls: 1024 }
 /** The last waits, and the last other stalls, are held back in case they turn out to lie inside a later one. */
 export const FINDING_LIMITS = { groups: 1024, heldWaits: 512, heldOthers: 64, holes: 256 }
 export const SNAPSHOT_LIMITS = { ringBytes: 32 * 2 ** 20, files: 100, bytes: 2 ** 30 }

@@ -96,6 +96,8 @@ export const STALL_TOTALS = defineRecord(
     stalled_dur: count,
     /** Stretches that were long enough, but are not reported because events were lost in them. */
     doubtful_stalls: count,
+    /** Stalls that were written as sure, and then proved to overlap missing events. */
+    stalls_in_holes: optional(count),
     frames: optional(count),
     slow_frames: optional(count),
     causes: listOf(objectOf({ ...CAUSE, stalls: optional(count) })),

@@ -1,8 +1,9 @@
 // The timeline's two outputs: the page, and the trace-event export.
 import { SideListAnalysis } from '../analyze/timeline/side-list.js'
 import { Conversion } from '../filter/conversion.js'
-import { TraceError } from '../model/errors.js'
+import { refuseDiagnosis, TraceError } from '../model/errors.js'
 import { HeldError } from '../model/held-error.js'
+import type { TraceRecord } from '../model/records.js'
 import type { Filters, RunSettings, StallSettings } from '../model/settings.js'
 import type { Warning } from '../model/warnings.js'
 import { fillTemplate, PageWriter } from '../output/page/writer.js'
@@ -13,6 +14,13 @@ import type { Input } from './pipeline.js'
 
 /** These types pass every filter, because a timeline takes its names and its time unit from them. */
 const FOR_LABELS = ['thread', 'process', 'stats'] as const
+
+class Spans extends Conversion {
+  override advance(records: TraceRecord[], isLast?: boolean): TraceRecord[][] {
+    refuseDiagnosis(records)
+    return super.advance(records, isLast)
+  }
+}
 
 /** Damaged input still gives a page, which says what went wrong. The error is thrown after it. */
 export async function* drawPage(
@@ -28,7 +36,7 @@ export async function* drawPage(
   const pipeline = new Pipeline({ ...settings, onWarning })
   // On a page, `state` and `minDur` choose the stalls. Filtering the lanes by them too would hide each stall's cause.
   const filters = { ...settings, state: undefined, minDur: undefined }
-  const records = new Conversion(filters, pipeline.warnings, FOR_LABELS)
+  const records = new Spans(filters, pipeline.warnings, FOR_LABELS)
   const stalls = new SideListAnalysis(settings, pipeline.warnings, page.limits)
   const results = pipeline.run(input, pipeline.track<PageItem>(records, stalls), new PageWriter({ ...page, filters }))
   const error = new HeldError()
@@ -51,6 +59,6 @@ function earlyEnd({ isHeld, reason }: HeldError): string[] {
 
 export function exportTraceEvents(input: Input, settings: Filters & RunSettings): AsyncIterable<Buffer> {
   const pipeline = new Pipeline(settings)
-  const records = new Conversion(settings, pipeline.warnings, FOR_LABELS)
+  const records = new Spans(settings, pipeline.warnings, FOR_LABELS)
   return pipeline.run(input, pipeline.track(records), new TraceEventWriter())
 }

@@ -203,6 +203,7 @@ export class StallAnalysis extends EvidenceKeeper implements Analysis<StallItem>
       else if (record.type === 'counter') this.#cpuSpeeds.add(record)
       else if (record.type === 'lost') {
         lost.push(record)
+        this.#totals.noteHole(record)
         if (record.reason === 'mismatch') this.#unseenSwitchesUntil.set(record.cpu, record.ts + record.dur)
         else if (record.reason === 'time_jump') this.#unseenSwitchesUntil.clear()
         if (record.reason === 'time_jump') this.#cpuSpeeds.forgetFrequencies()

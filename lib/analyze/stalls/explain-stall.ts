@@ -76,7 +76,7 @@ export function explainStall(stall: Stall, isOngoing: boolean, context: Context)
     kind,
     thread,
     who: whoIs(thread),
-    prio: span?.prio,
+    prio: span && machine.hasLinuxPriorities ? (span.prio ?? history.thread(thread)?.prio) : undefined,
     wasPreempted: span?.preempted_by_tid !== undefined,
     place,
     reasons,

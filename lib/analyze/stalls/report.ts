@@ -93,7 +93,7 @@ export interface StallReport extends Pick<Stall, 'frame' | 'startup'> {
   /** It goes on changing, while `who` stays as it was. */
   readonly thread: ThreadView
   readonly who: Who
-  /** For a wait for a CPU: the thread's priority, and whether it had lost its CPU or was woken. */
+  /** For a span: the thread's Linux priority. For a wait for a CPU: whether it had lost its CPU or was woken. */
   readonly prio?: number | undefined
   readonly wasPreempted?: boolean
   /** For a wait. For a slice or a call, `slices` holds its name for people. */

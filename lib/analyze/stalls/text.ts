@@ -119,7 +119,7 @@ function describeTotals(totals: TotalsReport, style: StallTextStyle): string {
   const { stalls, stalled_dur, doubtful_stalls, missing_events = [] } = record
   const { duration } = timeText(timeUnit)
   const sentence = (text: string): string => text && wrapped('', text.split(' '), style.width)
-  let text = [...appSentences(totals), doubtSentence(totals)].map(sentence).join('')
+  let text = [...appSentences(totals), doubtSentence(totals), holeSentence(totals)].map(sentence).join('')
   if (stalls === 0) {
     if (showsNothing(totals)) return text
     text = sentence(`No stalls. Looked for ${lookedFor(totals)}.`) + text
@@ -159,6 +159,11 @@ function totalPhrases(total: StallReasonRecord & { stalls?: number }, who: Who |
     : reasonPhrase(total, name?.join(' ')).replace(/^was /, '').split(' ')
   clause(phrases, ',', stalls > 1 ? [`in ${grouped(stalls)} stalls`] : [])
   return doubtful ? [...phrases, '(not certain)'] : phrases
+}
+
+function holeSentence({ record: { stalls_in_holes: count } }: TotalsReport): string {
+  if (!count) return ''
+  return `Events proved to be missing in ${counted(count, 'stall')} above, so the reasons given there are not certain.`
 }
 
 /** Empty if no stretch was doubtful. */

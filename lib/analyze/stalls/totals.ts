@@ -1,6 +1,6 @@
 // All the stalls of a trace, added up by cause and by reason.
 import { MAX_CAUSES, TOTALS_LIMITS } from '../../model/limits.js'
-import type { CauseKind, StallTotalsRecord } from '../../model/records.js'
+import type { CauseKind, LostRecord, StallTotalsRecord } from '../../model/records.js'
 import { REASONS } from '../reasons/index.js'
 import type { Machine } from '../reasons/reason.js'
 import { restsOnAbsence } from '../reasons/unseen-runs.js'
@@ -104,6 +104,9 @@ function reasonKey({ kind, who, resource }: Entry<string>): number | string {
 export class Totals {
   stalls: number = 0
   #doubtful: number = 0
+  #inHoles: number = 0
+  /** The ends of the last stalls whose first reason a loss would put in doubt. */
+  readonly #sureEnds: number[] = []
   #slowFrames: number = 0
   #dur: number = 0
   readonly #causes = new Rows<CauseKind>(({ kind, who }) => causeKey(kind, who))
@@ -115,6 +118,9 @@ export class Totals {
     this.stalls++
     this.#dur += record.dur
     if (kind === 'frame') this.#slowFrames++
+    const first = reasons[0]?.record
+    if (first && !first.doubtful && record.incomplete !== 'lost' && restsOnAbsence(first.reason))
+      if (this.#sureEnds.push(record.ts + record.dur) > TOTALS_LIMITS.sureStalls) this.#sureEnds.shift()
     for (const { cause, dur, utid, tid, upid, pid, comm } of record.causes) {
       const who =
         utid === undefined
@@ -131,6 +137,12 @@ export class Totals {
       this.#reasons.add(entry)
     }
     for (const event of eventsThatWouldHelp(report)) this.#wouldHelp.add(event)
+  }
+
+  /** The kernel reports a hole at its end, when the stalls that ended in it have been written. */
+  noteHole({ ts, reason }: LostRecord): void {
+    if (reason === 'time_jump') this.#sureEnds.length = 0
+    for (; (this.#sureEnds.at(-1) ?? -Infinity) > ts; this.#inHoles++) this.#sureEnds.pop()
   }
 
   addDoubtful(): void {
@@ -154,6 +166,7 @@ export class Totals {
       stalls: this.stalls,
       stalled_dur: this.#dur,
       doubtful_stalls: this.#doubtful,
+      stalls_in_holes: this.#inHoles || undefined,
       frames,
       slow_frames: frames === undefined ? undefined : this.#slowFrames,
       causes: this.#causes.result().map(({ kind: cause, dur, who, stalls }) => {

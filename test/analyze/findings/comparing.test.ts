@@ -174,6 +174,6 @@ await t.test('limits set the exit status', async t => {
 
 await t.test('a command that shows spans refuses a saved diagnosis', async t => {
   for (const trace of [service(), new Machine()])
-    for (const args of [['summary']])
+    for (const args of [['summary'], ['timeline'], ['timeline', '--format', 'trace-event']])
       t.match(cli(args, { input: run(trace, '--json').stdout }), { status: 1, stdout: /^$/, stderr: /holds no spans/ })
 })

@@ -144,6 +144,8 @@ await t.test("a phone's audio thread may not wait as long as its other threads",
   t.equal(await verdictOf(101, 30), 'problems', 'nice -19')
   t.equal(await verdictOf(97, 15), 'healthy')
   t.equal(await verdictOf(120, 90), 'healthy')
+  const blocked = scroll(30).blocked(task(80, 'AudioOut_D', 6, 97), 100, 90)
+  t.strictSame((await diagnosed(blocked)).briefs, ['blocked AudioOut_D - 1'])
 })
 
 await t.test('a main thread that is busy with no slice after its last frame is never called healthy', async t => {
@@ -169,6 +171,8 @@ await t.test('a finding is not certain if events prove to be missing only after 
   t.strictSame(await doubtOf(waits()), [[undefined, true]])
   t.strictSame(await doubtOf(withLoss(waits())), [[true, false]], 'a loss that is reported late')
   t.strictSame(await doubtOf(withLoss(waits().run(game, 300, 301))), [[undefined, true]], 'a loss after the stall')
+  t.match((await explained(withLoss(waits()))).text(), 'Events proved to be missing in 1 stall above')
+  t.equal((await explained(withLoss(waits().run(game, 300, 301)))).totals.stalls_in_holes, undefined)
 
   const filtered = waits().switch(600, task(1600, 'other'), 'S', db).switch(601, db, 'S', task(2600, 'other'))
   t.strictSame(await doubtOf(filtered), [[true, false]], 'a pid filter')
