@@ -213,9 +213,11 @@ export class History {
     past.stack = stack
   }
 
-  *#timelines(): Iterable<Timeline<unknown>> {
-    for (const { spans, stacks } of this.#threads.values()) yield* [spans, stacks]
-    for (const { condensed } of this.#cpus.values()) yield condensed
+  #timelines(): Timeline<unknown>[] {
+    const timelines: Timeline<unknown>[] = []
+    for (const { spans, stacks } of this.#threads.values()) timelines.push(spans, stacks)
+    for (const { condensed } of this.#cpus.values()) timelines.push(condensed)
+    return timelines
   }
 
   #dropUpTo(ts: number): void {

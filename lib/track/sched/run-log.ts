@@ -122,8 +122,10 @@ export class RunLog implements RunsView {
     for (let at = first; at < first + length; at++) {
       const thread = this.#threads[at]
       if (!thread) continue
-      const { prio = this.#prios[at], dur = 0 } = shares.get(thread) ?? {}
-      shares.set(thread, { thread, prio, dur: dur + this.#timeIn(at, 0, Infinity) })
+      let share = shares.get(thread)
+      if (!share) shares.set(thread, (share = { thread, prio: undefined, dur: 0 }))
+      share.prio ??= this.#prios[at]
+      share.dur += this.#timeIn(at, 0, Infinity)
     }
     const leaders = [...shares.values()].sort((a, b) => b.dur - a.dur).slice(0, LEADERS_OF_A_GROUP)
     return { length, shares, leaders, hasSignOfMove: [...shares.keys()].some(isSignOfMove) }

@@ -4,8 +4,8 @@ import type { SchedThread, Thread } from '../model.js'
 export interface Share {
   readonly thread: Thread
   /** The thread's priority in the first of its runs that was added. */
-  readonly prio: number | undefined
-  readonly dur: number
+  prio: number | undefined
+  dur: number
 }
 
 /** Many runs in a row, added up once. */
