@@ -2,6 +2,7 @@ import fc from 'fast-check'
 import t from 'tap'
 import { trackSpans } from '../../lib/index.js'
 import { createEncoder, encodeRows } from '../../lib/output/ndjson/encoder.js'
+import { giveBack } from '../../lib/output/ndjson/spare-buffers.js'
 import { RECORD_SPECS } from '../../lib/pipeline/record-specs.js'
 import { SAMPLES, stringified } from '../api/fixtures.js'
 import { convert, drain, eventsOf, line, mark, SEEDED, sw, wakeup } from '../helpers.js'
@@ -60,6 +61,27 @@ await t.test('the writer prints numbers as JSON does', async t => {
   const examples = [-0, 9e15 - 1, 9e15, ...edges].map(edge => [edge])
   t.doesNotThrow(() => fc.assert(property, { ...SEEDED, numRuns: 2000, examples }))
   t.ok(isEncodedPlainly(Array.from({ length: 10_000 }, (_, four) => counter('a', four * 10_001))), 'every four digits')
+})
+
+await t.test('a batch keeps its bytes until it is given back', async t => {
+  const steps = fc.array(fc.record({ length: fc.nat(3000), isGivenBack: fc.boolean() }), { maxLength: 20 })
+  const property = fc.property(steps, batches => {
+    const kept = batches.flatMap(({ length, isGivenBack }, at) => {
+      const records = [counter(`${at}`.repeat(length))]
+      const bytes = encode(records)
+      if (!isGivenBack) return [{ bytes, records }]
+      // A second call must not lend the same memory to two batches.
+      giveBack(bytes)
+      giveBack(bytes)
+      return []
+    })
+    return kept.every(({ bytes, records }) => bytes.equals(encodeRows(records)))
+  })
+  t.doesNotThrow(() => fc.assert(property, SEEDED))
+
+  const long = encode([counter('a'.repeat(100))])
+  giveBack(long)
+  t.equal(encode([counter('b')]).buffer, long.buffer, 'the memory is used again')
 })
 
 await t.test('nothing changes when a part of the writer is full', async t => {
