@@ -9,6 +9,8 @@ export interface HeldStall {
   readonly report: StallReport
   readonly start: number
   readonly end: number
+  /** The latest end of this stall and of those before it in its queue. */
+  readonly latestEnd: number
   readonly isOfKernel: boolean
   /** The late frames that are told as part of it. */
   lateFrames: number
@@ -35,21 +37,23 @@ export class ToldOnce {
   add(report: StallReport, path: StallReport['path']): void {
     const { kind, who, record } = report
     const isWait = kind === 'state'
+    const [queue, cap] = isWait ? [this.#waits, FINDING_LIMITS.heldWaits] : [this.#others, FINDING_LIMITS.heldOthers]
+    const end = record.ts + record.dur
     const stall: HeldStall = {
       report,
       start: record.ts,
-      end: record.ts + record.dur,
+      end,
+      latestEnd: Math.max(end, queue.at(-1)?.latestEnd ?? end),
       isOfKernel: isKernelThread(who),
       lateFrames: 0,
       isToldElsewhere: false,
       onPath: threadsOnPath(report, isWait ? undefined : path),
     }
-    for (const held of this.#others) relate(stall, held)
+    for (const held of mayOverlap(stall, this.#others)) relate(stall, held)
     // Of two waits, only that of a kernel thread can be part of the other.
-    for (const held of this.#waits)
+    for (const held of mayOverlap(stall, this.#waits))
       if (!isWait || (held.isOfKernel !== stall.isOfKernel && (held.isOfKernel ? stall : held).onPath))
         relate(stall, held)
-    const [queue, cap] = isWait ? [this.#waits, FINDING_LIMITS.heldWaits] : [this.#others, FINDING_LIMITS.heldOthers]
     if (queue.push(stall) > cap) this.#release(queue.shift()!)
   }
 
@@ -60,6 +64,11 @@ export class ToldOnce {
   #release(stall: HeldStall): void {
     if (!stall.isToldElsewhere) this.#tell(stall)
   }
+}
+
+/** Stalls come roughly in the order of their ends, so only the last few of a queue can reach a new one. */
+function mayOverlap({ start }: HeldStall, queue: readonly HeldStall[]): HeldStall[] {
+  return queue.slice(queue.findLastIndex(({ latestEnd }) => latestEnd <= start) + 1)
 }
 
 function relate(a: HeldStall, b: HeldStall): void {

@@ -13,6 +13,11 @@ interface Frequencies {
   since: number
 }
 
+interface Part {
+  readonly khz: number | undefined
+  readonly dur: number
+}
+
 export class CpuSpeeds {
   readonly #frequencies = new Map<number, Frequencies>()
 
@@ -23,16 +28,14 @@ export class CpuSpeeds {
   /** The frequency at which most of these runs' time was spent. */
   usualFrequency(runs: readonly Segment[]): number | undefined {
     if (this.#frequencies.size === 0) return undefined
-    return usualValue(
-      runs.flatMap(run => this.#frequenciesOf(run)),
-      ({ khz }) => khz,
-    )
+    const parts: Part[] = []
+    for (const run of runs) this.#shareOut(run, parts)
+    return usualValue(parts, ({ khz }) => khz)
   }
 
-  /** The segment's time, shared out among the frequencies that its CPU had. */
-  #frequenciesOf({ cpu, start, end, dur }: Segment): { khz: number | undefined; dur: number }[] {
+  /** Adds the segment's time to `parts`, shared out among the frequencies that its CPU had. */
+  #shareOut({ cpu, start, end, dur }: Segment, parts: Part[]): void {
     const known = cpu === undefined ? undefined : this.#frequencies.get(cpu)
-    const parts: { khz: number | undefined; dur: number }[] = []
     let left = dur
     function add(khz: number, from: number, to: number): void {
       const part = (dur * (Math.min(end, to) - Math.max(start, from))) / (end - start)
@@ -46,7 +49,6 @@ export class CpuSpeeds {
       if (since < end) add(khz, since, end)
     }
     if (left >= 1) parts.push({ khz: undefined, dur: left })
-    return parts
   }
 
   forgetFrequencies(): void {

@@ -61,7 +61,8 @@ export function eventAdvice(
 
 /** The list may name events that the trace has. Those are taken out at its end. */
 export function eventsThatWouldHelp({ record, reasons }: StallReport): string[] {
-  const events = reasons.flatMap(({ words }) => words?.events ?? [])
+  const events: string[] = []
+  for (const { words } of reasons) if (words) events.push(...words.events)
   if (record.state_class === 'runnable') events.push('sched_wakeup')
   if (record.queue_inferred) events.push('sched_migrate_task')
   if (record.state_class === 'blocked') events.push('sched_blocked_reason')

@@ -161,6 +161,7 @@ function hopsOf(stall: Stall, segments: readonly Segment[], subject: Link): Hop[
   if (!subject.waiter) return []
   const chain = waitersFrom(subject)
   const waits = waitsBehind(segments)
+  const whos = chain.map(({ thread }) => whoIs(thread))
   return chain.slice(0, Math.min(chain.length - 1, MAX_VIA)).map(({ thread }, depth) => {
     // A thread can wait for the same one in several places, as a frame does that makes many binder calls.
     const own = waits[depth]!.filter(({ link }) => link.thread === thread)
@@ -174,7 +175,7 @@ function hopsOf(stall: Stall, segments: readonly Segment[], subject: Link): Hop[
         ? usualValue(own, ({ link }) => link.facts)
         : typical(own, ({ link }) => link.facts?.blocked_function).link.facts
     const place = placeOf(stack, depth === 0 ? stall : undefined, blockedIn)
-    return { waiter: whoIs(thread), place, waker: whoIs(chain[depth + 1]!.thread), ...lockOf(usualWait) }
+    return { waiter: whos[depth]!, place, waker: whos[depth + 1]!, ...lockOf(usualWait) }
   })
 }
 
@@ -194,7 +195,7 @@ function waitsBehind(segments: readonly Segment[]): (StackTime & { link: Link })
 /** Leaves out the slices that the stall is itself inside of, or is. */
 export function placeOf(stack: Stack, stall: Stall | undefined, blockedFunction?: string): Place {
   const isInside = (frame: Stack): boolean => frame !== undefined && frame.order > (stall?.activity?.order ?? -1)
-  if (!isInside(stack)) return { slices: [], blockedFunction }
+  if (!isInside(stack)) return blockedFunction === undefined ? NOWHERE : { slices: [], blockedFunction }
   const needsOuter = ['binder', 'syscall'].includes(stack!.category) && isInside(stack!.outer)
   return { slices: (needsOuter ? [stack!.outer!, stack!] : [stack!]).map(frameLabel), blockedFunction }
 }
