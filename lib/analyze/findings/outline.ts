@@ -69,9 +69,10 @@ export function outlineOf(diagnosed: Diagnosed, style: OutlineStyle): Outline {
         hidden.some(({ change }) => !change) &&
         `${counted(hidden.filter(({ change }) => !change).length, 'finding')} not compared`,
     ].filter(Boolean)
+    const advice = `See ${hidden.length === 1 ? 'it' : 'them'} with --top ${shown + hidden.length}.`
     return [
       ...otherChanges(diagnosed),
-      ...(more.length > 0 ? [`Not shown: ${more.join(', ')}. See them with --top ${shown + hidden.length}.`] : []),
+      ...(more.length > 0 ? [`Not shown: ${more.join(', ')}. ${advice}`] : []),
       ...not_compared,
       ...(shown > 0 && !style.files ? ['To look closer with explain, keep the trace in a file (live: --save).'] : []),
       ...(changes ? gaps.map(gap => gap.headline) : closing(diagnosed, shown)),
