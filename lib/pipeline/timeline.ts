@@ -15,6 +15,7 @@ import type { Input } from './pipeline.js'
 /** These types pass every filter, because a timeline takes its names and its time unit from them. */
 const FOR_LABELS = ['thread', 'process', 'stats'] as const
 
+/** The records to draw. A saved diagnosis has none, and would give an empty timeline. */
 class Spans extends Conversion {
   override advance(records: TraceRecord[], isLast?: boolean): TraceRecord[][] {
     refuseDiagnosis(records)

@@ -4,6 +4,7 @@ import { shortened } from '../../output/wrap.js'
 import { isExplainedByReasons } from '../frames/delay-words.js'
 import { functionName } from '../idle-waits.js'
 import { withoutSerials } from '../slice-names.js'
+import { NOWHERE } from '../stalls/report.js'
 import type { Place, StallReason, StallReport, Who } from '../stalls/report.js'
 import { activitiesOf, isBlank } from './activities.js'
 import type { Activity } from './activities.js'
@@ -23,7 +24,6 @@ export interface FirstReason {
   readonly activity?: Activity
 }
 
-const NOWHERE: Place = { slices: [] }
 const OF_STATE_CLASS: Readonly<Record<string, FindingCategory>> = {
   runnable: 'cpu_wait',
   blocked: 'blocked',

@@ -2,7 +2,7 @@
 import { counted, grouped } from '../../model/warnings.js'
 import { timeText, wholePercent } from '../../output/text.js'
 import { shortened } from '../../output/wrap.js'
-import { SMALLEST_SHARE } from '../stalls/report.js'
+import { NOWHERE, SMALLEST_SHARE } from '../stalls/report.js'
 import type { Hop, StallReason, StallReport, TotalsReport } from '../stalls/report.js'
 import type { CauseLine } from '../stalls/text.js'
 import { clause, describeHop, nameOf } from '../stalls/wording.js'
@@ -88,7 +88,7 @@ function reasonsBehind(report: StallReport, { record, words }: StallDelay): Stal
 /** The lock gets lines of its own, which have its call sites whole. */
 function hopLine(report: StallReport, hop: Hop, reason: StallReason): string[] {
   if (!hop.place.slices.some(isLockSlice)) return describeHop(report, hop, reason)
-  return clause(describeHop(report, { ...hop, place: { slices: [] } }, reason), ',', ['which held a lock'])
+  return clause(describeHop(report, { ...hop, place: NOWHERE }, reason), ',', ['which held a lock'])
 }
 
 function lockLines({ owner = 'its owner', heldAt, wantedAt, name }: Lock): string[][] {

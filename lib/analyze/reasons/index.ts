@@ -39,6 +39,7 @@ export const REASONS: readonly Reason[] = [
   unknown,
 ]
 
+/** `unwalked` has the same name as `unknown`. A saved record gets the latter, whose phrase covers both. */
 export function reasonNamed(name: string): Reason {
   return REASONS.findLast(reason => reason.name === name) ?? unknown
 }

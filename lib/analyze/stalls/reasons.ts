@@ -17,7 +17,7 @@ import { chargedThread, waitersFrom } from './causes.js'
 import type { CpuSpeeds } from './cpu-speeds.js'
 import { lockOf } from './locks.js'
 import { typical, usualStack, usualValue } from './majority.js'
-import { SMALLEST_SHARE, whoIs } from './report.js'
+import { NOWHERE, SMALLEST_SHARE, whoIs } from './report.js'
 import type { Hop, Place, StallReason } from './report.js'
 import type { Stall } from './rules.js'
 import { nameOf } from './wording.js'
@@ -29,7 +29,6 @@ export interface Scene {
   readonly isOpen: boolean
 }
 
-const NOWHERE: Place = { slices: [] }
 const longestFirst = (a: Share, b: Share): number => b.dur - a.dur
 
 function chargedFor(reason: Reason, piece: Segment): ThreadView | undefined {

@@ -32,6 +32,8 @@ export interface Place {
   readonly blockedFunction?: string
 }
 
+export const NOWHERE: Place = { slices: [] }
+
 /** One thread waited, and another ended that wait. */
 export interface Hop {
   readonly waiter: Who
